@@ -1,0 +1,5 @@
+//! Stoa is a columnar SQL engine that runs Spark, Hive and Byzer scripts straight off CSV files.
+
+mod error;
+
+pub use error::{Error, ErrorKind, Place, Result, Span, SqlText};
