@@ -1,3 +1,35 @@
-//! SQL text to syntax trees.
+//! SQL text to syntax trees: a script is split, its variables are replaced, and each statement is parsed.
+//!
+//! Nothing here knows what a name refers to. Trees have a bounded height, so later stages may recurse over them.
 
 pub mod ast;
+mod lexer;
+mod parser;
+mod script;
+mod variables;
+
+use ast::{ColumnDefinition, Query, TypeName};
+use parser::Parser;
+pub use parser::with_stack;
+pub use script::{Script, ends_statement};
+
+use crate::error::{Result, SqlText};
+
+fn parser(name: &str, text: &str) -> Parser {
+    Parser::new(SqlText { name: name.into(), first_line: 1, text: text.into() }.into())
+}
+
+/// Parses one query, such as a stored view's, with no variables replaced. `name` is what errors call the text.
+pub fn parse_query(name: &str, text: &str) -> Result<Query> {
+    parser(name, text).whole(Parser::query)
+}
+
+/// Parses `id INT, name STRING`.
+pub fn parse_columns(text: &str) -> Result<Vec<ColumnDefinition>> {
+    parser("", text).whole(|parser| parser.list(Parser::column_definition))
+}
+
+/// Parses `DECIMAL(8, 2)` or any other type.
+pub fn parse_type(text: &str) -> Result<TypeName> {
+    parser("", text).whole(Parser::type_name)
+}

@@ -69,6 +69,7 @@ pub struct Select {
     pub group_by: Option<GroupBy>,
     pub having: Option<Expr>,
     pub windows: Vec<(Ident, Window)>,
+    pub qualify: Option<Expr>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
