@@ -1,6 +1,13 @@
 //! Stoa is a columnar SQL engine that runs Spark, Hive and Byzer scripts straight off CSV files.
 
+mod column;
 mod error;
+mod expr;
+mod format;
+mod function;
+mod plan;
+mod runtime;
 mod sql;
 
+pub use column::{Batch, DataType, Field, IntervalUnit, Value, Vector};
 pub use error::{Error, ErrorKind, Place, Result, Span, SqlText};

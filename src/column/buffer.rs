@@ -1,0 +1,67 @@
+//! A shared run of values that is cheap to clone and to slice.
+
+use std::ops::{Deref, Range};
+use std::sync::Arc;
+
+#[derive(Clone, Debug, Default)]
+pub struct Buffer<T> {
+    storage: Arc<Vec<T>>,
+    range: Range<usize>,
+}
+
+impl<T: Copy> Buffer<T> {
+    pub fn slice(&self, range: Range<usize>) -> Self {
+        assert!(range.start <= range.end && range.end <= self.len());
+        Self { storage: self.storage.clone(), range: self.range.start + range.start..self.range.start + range.end }
+    }
+
+    /// The values at `rows`, in that order.
+    pub fn take(&self, rows: &[u32]) -> Self {
+        let values = &**self;
+        rows.iter().map(|&row| values[row as usize]).collect()
+    }
+
+    /// Like [`Self::take`], with `filler` for each row that is out of range.
+    pub fn take_or(&self, rows: &[u32], filler: T) -> Self {
+        let values = &**self;
+        // Choosing between references, not values, keeps the loop free of branches.
+        rows.iter().map(|&row| *values.get(row as usize).unwrap_or(&filler)).collect()
+    }
+
+    /// Changes the values, in place unless they are shared.
+    pub fn edit(&mut self, change: impl FnOnce(&mut Vec<T>)) {
+        if self.len() < self.storage.len() {
+            self.storage = Arc::new(self.to_vec());
+        }
+        let storage = Arc::make_mut(&mut self.storage);
+        change(storage);
+        self.range = 0..storage.len();
+    }
+
+    /// Whether both are the very same stretch of memory.
+    pub fn is_same(&self, other: &Self) -> bool {
+        std::ptr::eq(&**self, &**other)
+    }
+}
+
+impl<T> Deref for Buffer<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        &self.storage[self.range.clone()]
+    }
+}
+
+impl<T> From<Vec<T>> for Buffer<T> {
+    fn from(values: Vec<T>) -> Self {
+        Self { range: 0..values.len(), storage: Arc::new(values) }
+    }
+}
+
+impl<T> FromIterator<T> for Buffer<T> {
+    #[inline]
+    fn from_iter<I: IntoIterator<Item = T>>(values: I) -> Self {
+        Vec::from_iter(values).into()
+    }
+}

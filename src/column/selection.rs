@@ -1,0 +1,78 @@
+//! Selections: ascending lists of the rows that are still wanted.
+
+use super::flat::Flat;
+
+/// The rows, of `0..rows`, for which `keep` holds. It does not branch on the outcome, which is often unpredictable.
+#[inline(always)]
+pub fn matching(rows: usize, mut keep: impl FnMut(usize) -> bool) -> Vec<u32> {
+    let mut selected = vec![0; rows];
+    let mut count = 0;
+    for row in 0..rows {
+        selected[count] = row as u32;
+        count += usize::from(keep(row));
+    }
+    selected.truncate(count);
+    selected
+}
+
+/// The rows whose flag is set, found eight at a time.
+pub fn flagged(flags: &[bool]) -> Vec<u32> {
+    /// For each byte, the positions of its set bits, and how many there are.
+    static POSITIONS: [([u8; 8], u8); 256] = {
+        let mut table = [([0; 8], 0); 256];
+        let mut step = 0;
+        while step < 256 * 8 {
+            let (byte, bit) = (step / 8, step % 8);
+            if byte >> bit & 1 == 1 {
+                table[byte].0[table[byte].1 as usize] = bit as u8;
+                table[byte].1 += 1;
+            }
+            step += 1;
+        }
+        table
+    };
+    let mut selected = vec![0; flags.len()];
+    let mut count = 0;
+    let (groups, rest) = flags.as_chunks::<8>();
+    for (first, group) in (0..).step_by(8).zip(groups) {
+        // The product gathers the low bit of each byte in its top byte.
+        let mask = u64::from_le_bytes(group.map(u8::from)).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+        let (positions, set) = &POSITIONS[mask as usize];
+        selected[count..count + 8].copy_from_slice(&positions.map(|position| first + u32::from(position)));
+        count += usize::from(*set);
+    }
+    selected.truncate(count);
+    selected.extend((flags.len() - rest.len()..flags.len()).filter(|&row| flags[row]).map(|row| row as u32));
+    selected
+}
+
+/// The rows of a BOOLEAN column that are true, and so neither false nor NULL.
+pub fn true_rows(condition: &Flat) -> Vec<u32> {
+    let values = condition.slots::<bool>();
+    match &condition.validity {
+        None => flagged(values),
+        Some(validity) => {
+            flagged(&values.iter().zip(validity.iter()).map(|(value, valid)| value & valid).collect::<Vec<_>>())
+        }
+    }
+}
+
+/// Turns `inner`, which numbers the rows of the selection `outer`, into rows of the whole. `None` selects all.
+pub fn within(outer: Option<&[u32]>, mut inner: Vec<u32>) -> Vec<u32> {
+    if let Some(outer) = outer {
+        inner.iter_mut().for_each(|row| *row = outer[*row as usize]);
+    }
+    inner
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    proptest::proptest! {
+        #[test]
+        fn flagged_finds_every_set_flag(flags: Vec<bool>) {
+            assert_eq!(flagged(&flags), matching(flags.len(), |row| flags[row]));
+        }
+    }
+}

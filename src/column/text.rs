@@ -1,0 +1,308 @@
+//! Columns of text: a 16-byte [`View`] for each value, and the buffers that long values point into.
+//!
+//! Every view in a [`Texts`] denotes valid UTF-8, in NULL rows too.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+use super::buffer::Buffer;
+
+/// One string. Unused bytes are zero, so two short strings are equal exactly when their views are.
+///
+/// ```text
+/// short:  | length: u32 | up to 12 bytes of text                   |
+/// long:   | length: u32 | first 4 bytes | buffer: u32 | offset: u32 |
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C, align(8))]
+pub struct View([u8; 16]);
+
+impl View {
+    /// The longest string that a view holds itself.
+    pub const INLINE: usize = 12;
+
+    #[inline(always)]
+    pub fn from_bits(bits: u128) -> Self {
+        Self(bits.to_le_bytes())
+    }
+
+    #[inline(always)]
+    pub fn bits(self) -> u128 {
+        u128::from_le_bytes(self.0)
+    }
+
+    /// The view of a short string. Overlapping loads stand in for a call to `memcpy`.
+    #[inline(always)]
+    pub fn short(text: &[u8]) -> Self {
+        debug_assert!(text.len() <= Self::INLINE);
+        let length = text.len();
+        let content = if let (Some(head), Some(tail)) = (text.first_chunk(), text.last_chunk()) {
+            u128::from(u64::from_le_bytes(*head))
+                | u128::from(u64::from(u32::from_le_bytes(*tail)) >> (8 * (12 - length))) << 64
+        } else if let (Some(head), Some(tail)) = (text.first_chunk(), text.last_chunk()) {
+            u128::from(
+                u64::from(u32::from_le_bytes(*head)) | u64::from(u32::from_le_bytes(*tail)) << (8 * (length - 4)),
+            )
+        } else if length > 0 {
+            let byte = |at: usize| u32::from(text[at]) << (8 * at);
+            u128::from(byte(0) | byte(length / 2) | byte(length - 1))
+        } else {
+            0
+        };
+        Self::from_bits(content << 32 | length as u128)
+    }
+
+    /// The view of the `length` bytes at `offset` in `source`, which is buffer number `buffer` of its column.
+    #[inline(always)]
+    pub fn within(source: &[u8], offset: usize, length: usize, buffer: u32) -> Self {
+        /// For each length, the bytes of a view that hold text.
+        const TEXT_BYTES: [u128; 14] = {
+            let mut masks = [0xFFFF_FFFF << 32; 14];
+            let mut length = 0;
+            while length <= View::INLINE {
+                masks[length] = ((1 << (8 * length)) - 1) << 32;
+                length += 1;
+            }
+            masks
+        };
+        // One wide load and a mask serve every length without a branch, wherever the source has room for it.
+        let text = match source.get(offset..).and_then(<[u8]>::first_chunk) {
+            Some(wide) => u128::from_le_bytes(*wide) << 32,
+            None => Self::short(&source[offset..offset + length.min(Self::INLINE)]).bits(),
+        };
+        let place =
+            std::hint::select_unpredictable(length > Self::INLINE, u64::from(buffer) | (offset as u64) << 32, 0);
+        Self::from_bits(text & TEXT_BYTES[length.min(Self::INLINE + 1)] | u128::from(place) << 64 | length as u128)
+    }
+
+    /// The length in bytes.
+    #[inline(always)]
+    pub fn length(self) -> usize {
+        self.bits() as u32 as usize
+    }
+
+    #[inline(always)]
+    pub fn is_short(self) -> bool {
+        self.length() <= Self::INLINE
+    }
+
+    /// The length and the first four bytes. Strings whose heads differ are unequal.
+    #[inline(always)]
+    pub fn head(self) -> u64 {
+        self.bits() as u64
+    }
+
+    /// A long string's buffer and offset.
+    #[inline(always)]
+    fn place(self) -> (usize, usize) {
+        ((self.bits() >> 64) as u32 as usize, (self.bits() >> 96) as usize)
+    }
+
+    #[inline(always)]
+    fn moved_to(self, buffer: usize, offset: usize) -> Self {
+        Self::from_bits(u128::from(self.head()) | (buffer as u128) << 64 | (offset as u128) << 96)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Texts {
+    views: Buffer<View>,
+    buffers: Arc<Vec<Bytes>>,
+}
+
+impl Texts {
+    /// # Safety
+    /// Each view must denote valid UTF-8, inline or in the buffer that it names.
+    pub unsafe fn from_views(views: Vec<View>, buffers: Vec<Bytes>) -> Self {
+        Self { views: views.into(), buffers: Arc::new(buffers) }
+    }
+
+    #[inline(always)]
+    pub fn views(&self) -> &[View] {
+        &self.views
+    }
+
+    /// The bytes of `view`, which is one of this column's.
+    #[inline(always)]
+    pub fn resolve<'a>(&'a self, view: &'a View) -> &'a [u8] {
+        if view.is_short() {
+            return &view.0[4..4 + view.length()];
+        }
+        let (buffer, offset) = view.place();
+        &self.buffers[buffer][offset..offset + view.length()]
+    }
+
+    #[inline(always)]
+    pub fn get(&self, row: usize) -> &str {
+        // SAFETY: every view of a `Texts` denotes valid UTF-8.
+        unsafe { std::str::from_utf8_unchecked(self.resolve(&self.views[row])) }
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
+        // SAFETY: every view of a `Texts` denotes valid UTF-8.
+        self.views.iter().map(|view| unsafe { std::str::from_utf8_unchecked(self.resolve(view)) })
+    }
+
+    /// Whether `view` of this column and `other_view` of `other` are the same text.
+    #[inline(always)]
+    pub fn same_text(&self, view: &View, other: &Texts, other_view: &View) -> bool {
+        if view.is_short() {
+            return view == other_view;
+        }
+        view.head() == other_view.head() && self.resolve(view) == other.resolve(other_view)
+    }
+
+    /// Whether it is known, without a look at the views, that all are short.
+    pub fn has_no_buffers(&self) -> bool {
+        self.buffers.is_empty()
+    }
+
+    /// The bytes of the long strings.
+    pub fn long_bytes(&self) -> usize {
+        if self.has_no_buffers() {
+            return 0;
+        }
+        self.views.iter().map(|view| if view.is_short() { 0 } else { view.length() }).sum()
+    }
+
+    /// The same buffers under other views. `pick` may only repeat, drop or reorder views, or add empty ones.
+    pub(super) fn rearranged(&self, pick: impl FnOnce(&Buffer<View>) -> Buffer<View>) -> Self {
+        Self { views: pick(&self.views), buffers: self.buffers.clone() }
+    }
+
+    /// A copy that holds only its own bytes, and so keeps no file or larger column alive.
+    pub fn compact(&self) -> Self {
+        let long_bytes = self.long_bytes();
+        if long_bytes == 0 {
+            return Self { views: self.views.clone(), buffers: Arc::default() };
+        }
+        let mut copy = TextBuilder::new(0);
+        copy.open.reserve_exact(long_bytes.min(TextBuilder::BUFFER_BYTES));
+        let views =
+            self.views.iter().map(|view| if view.is_short() { *view } else { copy.store(*view, self.resolve(view)) });
+        copy.views = views.collect();
+        copy.finish()
+    }
+
+    pub(super) fn append(&mut self, other: &Texts) {
+        /// Past this many buffers, copying the text costs less than sharing them.
+        const FEW_BUFFERS: usize = 4;
+        if other.has_no_buffers() || Arc::ptr_eq(&self.buffers, &other.buffers) {
+            return self.views.edit(|views| views.extend_from_slice(&other.views));
+        }
+        let other = if other.buffers.len() > FEW_BUFFERS { &other.compact() } else { other };
+        let first = self.buffers.len();
+        Arc::make_mut(&mut self.buffers).extend_from_slice(&other.buffers);
+        let renumber = |&view: &View| {
+            let (buffer, offset) = view.place();
+            std::hint::select_unpredictable(view.is_short(), view, view.moved_to(first + buffer, offset))
+        };
+        self.views.edit(|views| views.extend(other.views.iter().map(renumber)));
+    }
+
+    pub(super) fn reserve(&mut self, rows: usize) {
+        self.views.edit(|views| views.reserve_exact(rows));
+    }
+}
+
+impl<S: AsRef<str>> FromIterator<S> for Texts {
+    fn from_iter<I: IntoIterator<Item = S>>(texts: I) -> Self {
+        let texts = texts.into_iter();
+        let mut builder = TextBuilder::new(texts.size_hint().0);
+        texts.for_each(|text| builder.push(text.as_ref()));
+        builder.finish()
+    }
+}
+
+/// Makes a [`Texts`] one value at a time. A value must be shorter than [`TextBuilder::BUFFER_BYTES`].
+#[derive(Default)]
+pub struct TextBuilder {
+    views: Vec<View>,
+    full: Vec<Bytes>,
+    open: String,
+}
+
+impl TextBuilder {
+    /// A buffer is closed at this size, which keeps offsets within 32 bits.
+    pub const BUFFER_BYTES: usize = 1 << 30;
+
+    pub fn new(rows: usize) -> Self {
+        Self { views: Vec::with_capacity(rows), ..Self::default() }
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, text: &str) {
+        if text.len() <= View::INLINE {
+            self.views.push(View::short(text.as_bytes()));
+        } else {
+            self.push_with(|out| out.push_str(text));
+        }
+    }
+
+    /// Adds the value that `write` appends to the string it is given. It must not touch what is there already.
+    #[inline(always)]
+    pub fn push_with<T>(&mut self, write: impl FnOnce(&mut String) -> T) -> T {
+        self.make_room();
+        let start = self.open.len();
+        let outcome = write(&mut self.open);
+        let text = self.open[start..].as_bytes();
+        if text.len() <= View::INLINE {
+            self.views.push(View::short(text));
+            self.open.truncate(start);
+        } else {
+            self.views.push(View::within(self.open.as_bytes(), start, text.len(), self.full.len() as u32));
+        }
+        outcome
+    }
+
+    /// Copies a long string of another column, and returns its view here.
+    #[inline(always)]
+    fn store(&mut self, view: View, text: &[u8]) -> View {
+        self.make_room();
+        let moved = view.moved_to(self.full.len(), self.open.len());
+        // SAFETY: `text` is a whole value of a `Texts`, and so valid UTF-8.
+        self.open.push_str(unsafe { std::str::from_utf8_unchecked(text) });
+        moved
+    }
+
+    #[inline(always)]
+    fn make_room(&mut self) {
+        if self.open.len() >= Self::BUFFER_BYTES {
+            self.close_buffer();
+        }
+    }
+
+    #[cold]
+    fn close_buffer(&mut self) {
+        self.full.push(std::mem::take(&mut self.open).into());
+    }
+
+    pub fn finish(mut self) -> Texts {
+        if !self.open.is_empty() {
+            self.close_buffer();
+        }
+        Texts { views: self.views.into(), buffers: Arc::new(self.full) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_way_to_make_a_view_agrees() {
+        let source = "abcdefghijklmnopqrstuvwxyz0123456789";
+        for start in 0..source.len() {
+            for end in start..=source.len() {
+                let text = &source[start..end];
+                let built = Texts::from_iter([text]);
+                let view = View::within(source.as_bytes(), start, text.len(), 0);
+                // SAFETY: the source is ASCII.
+                let borrowed = unsafe { Texts::from_views(vec![view], vec![Bytes::from(source)]) };
+                assert_eq!([built.get(0), borrowed.get(0), borrowed.compact().get(0)], [text; 3]);
+                assert!(built.same_text(&built.views()[0], &borrowed, &view), "{text}");
+            }
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! Tables that need no file: batches held in memory, and `range`.
+
+use super::table::{Chunk, Morsels, Reader, Scan, Table};
+use crate::column::{Batch, DataType, Field, Flat, Vector};
+use crate::error::Result;
+use crate::runtime::Runtime;
+
+pub struct MemoryTable {
+    label: String,
+    fields: Vec<Field>,
+    batches: Vec<Batch>,
+}
+
+impl MemoryTable {
+    /// Batches may be of any size.
+    pub fn new(label: impl Into<String>, fields: Vec<Field>, batches: Vec<Batch>) -> Self {
+        Self { label: label.into(), fields, batches }
+    }
+
+    /// What a SELECT without FROM reads.
+    pub fn single_row() -> Self {
+        Self::new("one row", Vec::new(), vec![Batch::new(Vec::new(), 1)])
+    }
+}
+
+impl Table for MemoryTable {
+    fn fields(&self) -> Vec<Field> {
+        self.fields.clone()
+    }
+
+    fn label(&self) -> String {
+        self.label.clone()
+    }
+
+    fn estimated_rows(&self) -> u64 {
+        self.batches.iter().map(|batch| batch.rows as u64).sum()
+    }
+
+    fn scan<'a>(&'a self, _: &[usize], runtime: &'a Runtime) -> Result<Box<dyn Scan + 'a>> {
+        let pieces: Vec<Batch> = self.batches.iter().flat_map(|batch| batch.pieces(runtime.batch_rows)).collect();
+        Ok(Box::new(BatchScan {
+            morsels: Morsels::new(pieces.len()),
+            batch: Box::new(move |index| pieces[index].clone()),
+        }))
+    }
+}
+
+/// The BIGINT column `id`, from `start` up to but not including `end`. `step` is not zero.
+pub struct RangeTable {
+    pub start: i64,
+    pub end: i64,
+    pub step: i64,
+}
+
+impl Table for RangeTable {
+    fn fields(&self) -> Vec<Field> {
+        vec![Field::new("id", DataType::BigInt)]
+    }
+
+    fn label(&self) -> String {
+        format!("range({}, {}, {})", self.start, self.end, self.step)
+    }
+
+    fn estimated_rows(&self) -> u64 {
+        let runs_forward = (self.start < self.end) == (self.step > 0);
+        if runs_forward { self.start.abs_diff(self.end).div_ceil(self.step.unsigned_abs()) } else { 0 }
+    }
+
+    fn scan<'a>(&'a self, _: &[usize], runtime: &'a Runtime) -> Result<Box<dyn Scan + 'a>> {
+        let (rows, size) = (self.estimated_rows() as usize, runtime.batch_rows);
+        let batch = move |index: usize| {
+            let positions = index * size..rows.min((index * size).saturating_add(size));
+            let ids: Vec<i64> =
+                positions.map(|at| self.start.wrapping_add(self.step.wrapping_mul(at as i64))).collect();
+            let count = ids.len();
+            Batch::new(vec![Vector::new(DataType::BigInt, Flat::new(ids))], count)
+        };
+        Ok(Box::new(BatchScan { morsels: Morsels::new(rows.div_ceil(size)), batch: Box::new(batch) }))
+    }
+}
+
+/// A scan whose morsels are one batch each.
+struct BatchScan<'a> {
+    morsels: Morsels,
+    batch: Box<dyn Fn(usize) -> Batch + Sync + 'a>,
+}
+
+struct BatchReader<'a> {
+    scan: &'a BatchScan<'a>,
+    claimed: usize,
+}
+
+impl Scan for BatchScan<'_> {
+    fn morsels(&self) -> usize {
+        self.morsels.count
+    }
+
+    fn reader(&self) -> Box<dyn Reader + '_> {
+        Box::new(BatchReader { scan: self, claimed: 0 })
+    }
+}
+
+impl Reader for BatchReader<'_> {
+    fn claim(&mut self) -> Option<usize> {
+        self.scan.morsels.claim().inspect(|&morsel| self.claimed = morsel)
+    }
+
+    fn read(&mut self, consume: &mut dyn FnMut(&mut dyn Chunk) -> Result<()>) -> Result<()> {
+        consume(&mut (self.scan.batch)(self.claimed))
+    }
+}
+
+impl Chunk for Batch {
+    fn rows(&self) -> usize {
+        self.rows
+    }
+
+    fn decode(&mut self, column: usize, selection: Option<&[u32]>) -> Result<Vector> {
+        let column = &self.columns[column];
+        Ok(selection.map_or_else(|| column.clone(), |rows| column.take(rows)))
+    }
+}

@@ -1,0 +1,9 @@
+//! Tables that can be scanned and formats that can be written, behind two small sets of traits.
+
+mod memory;
+mod table;
+mod writer;
+
+pub use memory::{MemoryTable, RangeTable};
+pub use table::{Chunk, FILE_NAME_COLUMN, Morsels, Reader, Scan, Table};
+pub use writer::{Piece, Writer};

@@ -1,0 +1,91 @@
+//! What a scan needs from a table: its rows in numbered morsels, as chunks that decode columns on request.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use crate::column::{Field, Vector};
+use crate::error::{Error, Result};
+use crate::runtime::Runtime;
+
+/// The index of the STRING column behind `input_file_name()`. Only tables that [`Table::has_files`] have it.
+pub const FILE_NAME_COLUMN: usize = usize::MAX;
+
+/// Rows that a query can read.
+///
+/// A table may guess its types from a sample. A scan then fails at the first value that does not fit, and the
+/// session calls [`Table::verify`] and, if that changed a type, binds and runs the statement again.
+pub trait Table: Send + Sync {
+    /// The columns, as far as they are known now.
+    fn fields(&self) -> Vec<Field>;
+
+    /// What `EXPLAIN` calls the table.
+    fn label(&self) -> String;
+
+    fn estimated_rows(&self) -> u64;
+
+    /// Starts reading. `columns` are all that will be decoded; each is checked in every row, decoded or not.
+    fn scan<'a>(&'a self, columns: &[usize], runtime: &'a Runtime) -> Result<Box<dyn Scan + 'a>>;
+
+    /// Checks the guessed types of `columns` against every row, and corrects them. Returns whether any changed.
+    fn verify(&self, _columns: &[usize], _runtime: &Runtime) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// For a column that is text only because its numbers or dates are in doubt, the error for computing with it.
+    fn doubt(&self, _column: usize) -> Option<Error> {
+        None
+    }
+
+    fn has_files(&self) -> bool {
+        false
+    }
+}
+
+/// One pass over a table, shared by all workers.
+pub trait Scan: Sync {
+    /// Roughly how many morsels there are, so that a small table starts no thread.
+    fn morsels(&self) -> usize;
+
+    /// One worker's reader.
+    fn reader(&self) -> Box<dyn Reader + '_>;
+}
+
+/// Morsels are numbered 0, 1, 2 … in the table's row order, and claimed in that order.
+///
+/// A worker reads each morsel that it claims until the end or an error. Of several errors,
+/// the one in the lowest morsel is reported, so the outcome does not depend on timing.
+pub trait Reader {
+    /// Claims the next morsel, and returns its number; `None` when none is left.
+    fn claim(&mut self) -> Option<usize>;
+
+    /// Hands the chunks of the claimed morsel to `consume`, in order. There may be none.
+    fn read(&mut self, consume: &mut dyn FnMut(&mut dyn Chunk) -> Result<()>) -> Result<()>;
+}
+
+/// Up to a few thousand rows that are checked but not yet converted. A selection is ascending, and `None` is all rows.
+pub trait Chunk {
+    fn rows(&self) -> usize;
+
+    /// The selected rows of a column. Text may point into the file.
+    fn decode(&mut self, column: usize, selection: Option<&[u32]>) -> Result<Vector>;
+
+    /// The selected rows in which a STRING column equals `text`, if they can be found faster than by decoding.
+    fn find_text(&mut self, _column: usize, _text: &str, _selection: Option<&[u32]>) -> Option<Vec<u32>> {
+        None
+    }
+}
+
+/// Hands out the numbers of a known count of morsels.
+pub struct Morsels {
+    next: AtomicUsize,
+    pub count: usize,
+}
+
+impl Morsels {
+    pub fn new(count: usize) -> Self {
+        Self { next: AtomicUsize::new(0), count }
+    }
+
+    pub fn claim(&self) -> Option<usize> {
+        Some(self.next.fetch_add(1, Relaxed)).filter(|&morsel| morsel < self.count)
+    }
+}

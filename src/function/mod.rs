@@ -1,0 +1,5 @@
+//! Scalar, aggregate and window functions and casts, each defined once in a registry.
+
+mod bound;
+
+pub use bound::{Accumulator, Aggregate, Argument, Frame, FrameBound, FrameUnits, Scalar, WindowFunction, WindowInput};

@@ -1,0 +1,7 @@
+//! From a syntax tree to the plan that runs: the binder, the optimizer and EXPLAIN.
+
+mod node;
+
+pub use node::{
+    AggregateCall, ColumnIds, Join, JoinKey, JoinKind, Plan, SharedPlan, Side, SortKey, TableScan, WindowCall,
+};

@@ -1,0 +1,103 @@
+//! The handle that a statement runs under: its threads, budget, cancellation and notes.
+//!
+//! Threads are scoped and started for each phase. That costs microseconds, lets work borrow from its caller,
+//! and means that a worker which waits (for a slow pipe, say) never holds up another session.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread;
+
+use super::memory::MemoryBudget;
+use crate::error::{Error, ErrorKind, Result};
+
+/// Rows in a batch: enough to spread the cost of a call, few enough that its columns stay in cache.
+pub const BATCH_ROWS: usize = 4096;
+
+/// Trees are walked by recursion. This much stack, of which only the used pages exist, holds the deepest allowed.
+pub const STACK_BYTES: usize = 64 << 20;
+
+/// Clones share the budget, the cancellation flag and the notes.
+#[derive(Clone, Debug)]
+pub struct Runtime {
+    pub threads: usize,
+    /// The rows that an operator aims to put in a batch. Tests make it tiny.
+    pub batch_rows: usize,
+    pub memory: Arc<MemoryBudget>,
+    pub cancelled: Arc<AtomicBool>,
+    notes: Arc<Mutex<Vec<String>>>,
+}
+
+impl Default for Runtime {
+    fn default() -> Self {
+        Self {
+            threads: thread::available_parallelism().map_or(1, usize::from),
+            batch_rows: BATCH_ROWS,
+            memory: MemoryBudget::new(usize::MAX),
+            cancelled: Arc::default(),
+            notes: Arc::default(),
+        }
+    }
+}
+
+impl Runtime {
+    pub fn check_cancelled(&self) -> Result<()> {
+        if self.cancelled.load(Relaxed) {
+            return Err(Error::of_kind(ErrorKind::Cancelled, "the statement was cancelled"));
+        }
+        Ok(())
+    }
+
+    /// Leaves a remark for the user, such as that rows were dropped. Repeats are ignored.
+    pub fn note(&self, note: String) {
+        let mut notes = lock(&self.notes);
+        if !notes.contains(&note) {
+            notes.push(note);
+        }
+    }
+
+    pub fn take_notes(&self) -> Vec<String> {
+        std::mem::take(&mut lock(&self.notes))
+    }
+
+    /// Runs `work` once on each thread, but on no more threads than there are `tasks`. The caller is one of them.
+    pub fn on_workers<T: Send>(&self, tasks: usize, work: &(dyn Fn() -> T + Sync)) -> Vec<T> {
+        thread::scope(|scope| {
+            // If the system grants fewer threads, those that exist take all the work.
+            let start = |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).ok();
+            let others: Vec<_> = (1..self.threads.min(tasks)).map_while(start).collect();
+            let mut results = vec![work()];
+            results
+                .extend(others.into_iter().map(|other| other.join().unwrap_or_else(|p| std::panic::resume_unwind(p))));
+            results
+        })
+    }
+
+    /// Applies `work` to the items in parallel. Results keep the items' order, and so does the error reported.
+    pub fn map<I: Send, T: Send>(
+        &self,
+        items: impl IntoIterator<Item = I>,
+        work: impl Fn(I) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let items: Vec<I> = items.into_iter().collect();
+        let count = items.len();
+        let queue = Mutex::new(items.into_iter().enumerate());
+        let claim = || lock(&queue).next();
+        let done = self.on_workers(count, &|| {
+            let run = |(index, item)| {
+                let result = self.check_cancelled().and_then(|()| work(item));
+                (index, result.inspect_err(|_| lock(&queue).by_ref().for_each(drop)))
+            };
+            std::iter::from_fn(claim).map(run).collect::<Vec<_>>()
+        });
+        let mut results: Vec<Option<Result<T>>> = std::iter::repeat_with(|| None).take(count).collect();
+        for (index, result) in done.into_iter().flatten() {
+            results[index] = Some(result);
+        }
+        results.into_iter().flatten().collect()
+    }
+}
+
+/// Locks a mutex. Poisoning is ignored: the panic behind it already ends the statement.
+pub fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

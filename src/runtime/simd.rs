@@ -1,0 +1,68 @@
+//! Which vector instructions to use. They are chosen at run time, so a plain build gets full speed.
+
+use std::sync::LazyLock;
+
+/// An instruction set. Each level includes those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    /// What the target always has, such as SSE2 or NEON.
+    Portable,
+    /// AVX2, BMI1, BMI2, LZCNT, POPCNT and PCLMULQDQ.
+    Avx2,
+    /// AVX-512 F, BW, DQ, VL, VBMI and VBMI2.
+    Avx512,
+}
+
+/// The best level that this CPU has.
+pub fn detected() -> Level {
+    #[cfg(target_arch = "x86_64")]
+    {
+        macro_rules! has {
+            ($($feature:tt),*) => { $(std::arch::is_x86_feature_detected!($feature))&&* };
+        }
+        if has!("avx2", "bmi1", "bmi2", "lzcnt", "popcnt", "pclmulqdq") {
+            let wide = has!("avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vbmi", "avx512vbmi2");
+            return if wide { Level::Avx512 } else { Level::Avx2 };
+        }
+    }
+    Level::Portable
+}
+
+/// The level to use: [`detected`], unless `STOA_SIMD` names a lower one.
+pub fn level() -> Level {
+    static LEVEL: LazyLock<Level> = LazyLock::new(|| match std::env::var("STOA_SIMD").as_deref() {
+        Ok("scalar") => Level::Portable,
+        Ok("avx2") => detected().min(Level::Avx2),
+        _ => detected(),
+    });
+    *LEVEL
+}
+
+/// Runs a plain loop that the compiler vectorizes with AVX2 where the CPU has it.
+///
+/// The loop is compiled twice, so keep it small, and mark the closure `#[inline(always)]`.
+#[inline(always)]
+pub fn vectorized<T>(kernel: impl FnOnce() -> T) -> T {
+    #[cfg(target_arch = "x86_64")]
+    if level() >= Level::Avx2 {
+        #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
+        fn with_avx2<T>(kernel: impl FnOnce() -> T) -> T {
+            kernel()
+        }
+        // SAFETY: `level` never exceeds `detected`, which found these features.
+        return unsafe { with_avx2(kernel) };
+    }
+    kernel()
+}
+
+/// Starts loading `item` into the cache.
+#[inline(always)]
+pub fn prefetch<T>(item: &T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE is part of x86-64, and a prefetch has no effect that the program can see.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(std::ptr::from_ref(item).cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = item;
+}
