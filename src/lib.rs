@@ -1,5 +1,6 @@
 //! Stoa is a columnar SQL engine that runs Spark, Hive and Byzer scripts straight off CSV files.
 
+mod catalog;
 mod column;
 mod error;
 mod expr;

@@ -1,0 +1,13 @@
+//! What a name means: temporary tables and views, and the files that a statement opens.
+//!
+//! A session keeps [`Definitions`]. Each statement looks names up through a [`Catalog`] made from them.
+
+mod definitions;
+mod files;
+mod resolve;
+mod types;
+
+pub use definitions::{Definition, Definitions, Source, View};
+pub use files::{FileSource, OpenFiles};
+pub use resolve::{Catalog, Relation};
+pub use types::data_type;
