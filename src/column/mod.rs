@@ -5,18 +5,28 @@
 
 mod batch;
 mod buffer;
+pub mod calendar;
+pub mod decimal;
 mod flat;
 pub mod order;
+mod padded;
+pub mod parse;
+mod pattern;
+pub mod print;
 pub mod selection;
 mod text;
 mod types;
 mod value;
 mod vector;
+mod zone;
 
 pub use batch::Batch;
 pub use buffer::Buffer;
 pub use flat::{Flat, ListSpan, Lists, NO_ROW, Primitive, Values};
-pub use text::{TextBuilder, Texts, View};
+pub use padded::{PaddedString, Text, WINDOW};
+pub use pattern::DatePattern;
+pub use text::{TextBuilder, TextReader, Texts, View};
 pub use types::{DataType, Field, IntervalUnit, MAX_PRECISION, Physical};
 pub use value::Value;
 pub use vector::{Form, Vector};
+pub use zone::Zone;

@@ -2,11 +2,14 @@
 //!
 //! Every view in a [`Texts`] denotes valid UTF-8, in NULL rows too.
 
+use std::hint::select_unpredictable;
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
 
 use super::buffer::Buffer;
+use super::padded::{Text, WINDOW};
 
 /// One string. Unused bytes are zero, so two short strings are equal exactly when their views are.
 ///
@@ -14,7 +17,7 @@ use super::buffer::Buffer;
 /// short:  | length: u32 | up to 12 bytes of text                   |
 /// long:   | length: u32 | first 4 bytes | buffer: u32 | offset: u32 |
 /// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::NoUninit)]
 #[repr(C, align(8))]
 pub struct View([u8; 16]);
 
@@ -71,8 +74,7 @@ impl View {
             Some(wide) => u128::from_le_bytes(*wide) << 32,
             None => Self::short(&source[offset..offset + length.min(Self::INLINE)]).bits(),
         };
-        let place =
-            std::hint::select_unpredictable(length > Self::INLINE, u64::from(buffer) | (offset as u64) << 32, 0);
+        let place = select_unpredictable(length > Self::INLINE, u64::from(buffer) | (offset as u64) << 32, 0);
         Self::from_bits(text & TEXT_BYTES[length.min(Self::INLINE + 1)] | u128::from(place) << 64 | length as u128)
     }
 
@@ -116,6 +118,49 @@ impl Texts {
     /// Each view must denote valid UTF-8, inline or in the buffer that it names.
     pub unsafe fn from_views(views: Vec<View>, buffers: Vec<Bytes>) -> Self {
         Self { views: views.into(), buffers: Arc::new(buffers) }
+    }
+
+    /// Values that lie end to end in `bytes`, each up to its entry in `ends`. Panics unless each is valid UTF-8.
+    pub fn from_joined(mut bytes: Vec<u8>, ends: &[u32]) -> Self {
+        let length = bytes.len();
+        if !bytes.is_ascii() {
+            let text = simdutf8::basic::from_utf8(&bytes).expect("text is valid UTF-8");
+            assert!(ends.iter().all(|&end| text.is_char_boundary(end as usize)));
+        }
+        bytes.extend([0; WINDOW]);
+        let (mut start, mut longest) = (0, 0);
+        let views = ends.iter().map(|&end| {
+            let value = std::mem::replace(&mut start, end as usize)..end as usize;
+            assert!(value.start <= value.end && value.end <= length);
+            longest = longest.max(value.len());
+            View::within(&bytes, value.start, value.len(), 0)
+        });
+        let views = views.collect();
+        Self { views, buffers: Arc::new(if longest > View::INLINE { vec![bytes.into()] } else { Vec::new() }) }
+    }
+
+    pub fn reader(&self) -> TextReader<'_> {
+        let inline = bytemuck::cast_slice(&self.views);
+        let sources = [inline].into_iter().chain(self.buffers.iter().map(|buffer| &**buffer));
+        TextReader { views: &self.views, sources: sources.collect() }
+    }
+
+    /// A part of each value, sharing its bytes. `pick` gets each row and its text, and gives a range of bytes.
+    #[inline(always)]
+    pub fn parts(&self, mut pick: impl FnMut(usize, Text<'_>) -> Range<usize>) -> Self {
+        let (reader, mut views, mut longest) = (self.reader(), vec![View::default(); self.views.len()], 0);
+        for (row, (slot, view)) in views.iter_mut().zip(reader.views).enumerate() {
+            let text = reader.get(row);
+            let range = pick(row, text);
+            let ((buffer, offset), part) = (view.place(), text.slice(range.clone()));
+            let inline = View::within(part.room(), 0, part.len(), 0);
+            *slot = if inline.is_short() { inline } else { inline.moved_to(buffer, offset + range.start) };
+            longest = longest.max(part.len());
+        }
+        Self {
+            views: views.into(),
+            buffers: if longest > View::INLINE { self.buffers.clone() } else { Arc::default() },
+        }
     }
 
     #[inline(always)]
@@ -196,13 +241,32 @@ impl Texts {
         Arc::make_mut(&mut self.buffers).extend_from_slice(&other.buffers);
         let renumber = |&view: &View| {
             let (buffer, offset) = view.place();
-            std::hint::select_unpredictable(view.is_short(), view, view.moved_to(first + buffer, offset))
+            select_unpredictable(view.is_short(), view, view.moved_to(first + buffer, offset))
         };
         self.views.edit(|views| views.extend(other.views.iter().map(renumber)));
     }
 
     pub(super) fn reserve(&mut self, rows: usize) {
         self.views.edit(|views| views.reserve_exact(rows));
+    }
+}
+
+/// Reads a column's values as [`Text`], without a branch on whether each is short.
+pub struct TextReader<'a> {
+    views: &'a [View],
+    /// The bytes of the views themselves, then each buffer.
+    sources: Vec<&'a [u8]>,
+}
+
+impl<'a> TextReader<'a> {
+    #[inline(always)]
+    pub fn get(&self, row: usize) -> Text<'a> {
+        let view = self.views[row];
+        let (buffer, offset) = view.place();
+        let source = select_unpredictable(view.is_short(), 0, buffer + 1);
+        let offset = select_unpredictable(view.is_short(), row * size_of::<View>() + 4, offset);
+        // SAFETY: every view of a `Texts` denotes valid UTF-8, which starts at this offset in this source.
+        unsafe { Text::from_room(self.sources.get_unchecked(source).get_unchecked(offset..), view.length()) }
     }
 }
 

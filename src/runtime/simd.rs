@@ -66,3 +66,30 @@ pub fn prefetch<T>(item: &T) {
     #[cfg(not(target_arch = "x86_64"))]
     let _ = item;
 }
+
+/// A bit for each byte that has its high bit set.
+#[inline(always)]
+pub fn high_bits(bytes: [u8; 16]) -> u32 {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE2 is part of x86-64.
+    return unsafe { std::arch::x86_64::_mm_movemask_epi8(bytemuck::cast(bytes)) } as u32;
+    #[cfg(not(target_arch = "x86_64"))]
+    {
+        // The product gathers the high bit of each byte in its top byte.
+        let gather = |half: u64| ((half & 0x8080_8080_8080_8080).wrapping_mul(0x0002_0408_1020_4081) >> 56) as u32;
+        let bits = u128::from_le_bytes(bytes);
+        gather(bits as u64) | gather((bits >> 64) as u64) << 8
+    }
+}
+
+/// A bit for each place where the two hold the same byte.
+#[inline(always)]
+pub fn matching_bytes(left: [u8; 16], right: [u8; 16]) -> u32 {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE2 is part of x86-64.
+    let equal =
+        bytemuck::cast(unsafe { std::arch::x86_64::_mm_cmpeq_epi8(bytemuck::cast(left), bytemuck::cast(right)) });
+    #[cfg(not(target_arch = "x86_64"))]
+    let equal = std::array::from_fn(|at| if left[at] == right[at] { 0xFF } else { 0 });
+    high_bits(equal)
+}

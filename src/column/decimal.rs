@@ -1,0 +1,152 @@
+//! Exact numbers, held as their digits without the point. The type supplies the scale.
+
+use ethnum::I256;
+
+use super::types::MAX_PRECISION;
+
+/// Every power of ten that 128 bits hold.
+pub const POWERS_OF_TEN: [i128; MAX_PRECISION as usize + 1] = {
+    let mut powers = [1; MAX_PRECISION as usize + 1];
+    let mut exponent = 1;
+    while exponent < powers.len() {
+        powers[exponent] = 10 * powers[exponent - 1];
+        exponent += 1;
+    }
+    powers
+};
+
+/// Ten to the power of `exponent`, which is at most 38.
+#[inline(always)]
+pub fn power_of_ten(exponent: u8) -> i128 {
+    POWERS_OF_TEN[usize::from(exponent)]
+}
+
+/// Ten to the power of `exponent`, which is at most 76.
+pub fn wide_power_of_ten(exponent: u8) -> I256 {
+    I256::from(power_of_ten(exponent / 2)) * I256::from(power_of_ten(exponent - exponent / 2))
+}
+
+/// `unscaled`, if it has no more than `precision` digits.
+#[inline(always)]
+pub fn within(unscaled: i128, precision: u8) -> Option<i128> {
+    (unscaled.unsigned_abs() < power_of_ten(precision) as u128).then_some(unscaled)
+}
+
+/// How many digits `unscaled` has. Zero has one.
+pub fn digit_count(unscaled: i128) -> u8 {
+    unscaled.unsigned_abs().checked_ilog10().unwrap_or(0) as u8 + 1
+}
+
+/// Which way a number goes when it loses digits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rounding {
+    /// To the nearest, and a half away from zero.
+    HalfUp,
+    /// To the nearest, and a half to the even neighbour.
+    HalfEven,
+    Floor,
+    Ceiling,
+    TowardZero,
+}
+
+impl Rounding {
+    /// Whether a quotient's magnitude goes up by one, given what its division left over.
+    #[inline(always)]
+    pub fn goes_up(self, negative: bool, odd: bool, remainder: u128, divisor: u128) -> bool {
+        match self {
+            Self::HalfUp => remainder >= divisor - remainder,
+            Self::HalfEven => remainder + u128::from(odd) > divisor - remainder,
+            Self::Floor => negative & (remainder != 0),
+            Self::Ceiling => !negative & (remainder != 0),
+            Self::TowardZero => false,
+        }
+    }
+
+    /// The rounded quotient. `divisor` is not zero.
+    #[inline(always)]
+    pub fn divide(self, dividend: i128, divisor: i128) -> i128 {
+        let negative = (dividend < 0) != (divisor < 0);
+        let (dividend, divisor) = (dividend.unsigned_abs(), divisor.unsigned_abs());
+        // One instruction, where 128 bits would take a library call.
+        let narrow = (dividend | divisor) >> 64 == 0;
+        let quotient = if narrow { u128::from(dividend as u64 / divisor as u64) } else { dividend / divisor };
+        let up = self.goes_up(negative, quotient & 1 == 1, dividend - quotient * divisor, divisor);
+        let magnitude = (quotient + u128::from(up)) as i128;
+        if negative { magnitude.wrapping_neg() } else { magnitude }
+    }
+
+    /// `unscaled` times ten to the power of `shift`; `None` if 128 bits cannot hold it.
+    #[inline]
+    pub fn shift(self, unscaled: i128, shift: i64) -> Option<i128> {
+        match (POWERS_OF_TEN.get(shift.unsigned_abs() as usize), shift >= 0) {
+            (Some(&power), true) => unscaled.checked_mul(power),
+            (Some(&power), false) => Some(self.divide(unscaled, power)),
+            (None, true) => (unscaled == 0).then_some(0),
+            (None, false) => Some(self.divide(unscaled.signum(), 10)),
+        }
+    }
+}
+
+/// `dividend × 10^shift / divisor`, rounded half up. `None` if the divisor is zero or 128 bits cannot hold the result.
+#[inline]
+pub fn divide_scaled(dividend: i128, shift: u8, divisor: i128) -> Option<i128> {
+    if divisor == 0 {
+        return None;
+    }
+    match POWERS_OF_TEN.get(usize::from(shift)).and_then(|&power| dividend.checked_mul(power)) {
+        Some(scaled) => Some(Rounding::HalfUp.divide(scaled, divisor)),
+        None => divide_wide(I256::from(dividend).checked_mul(wide_power_of_ten(shift))?, divisor.into()),
+    }
+}
+
+/// The quotient, rounded half up; `None` if 128 bits cannot hold it. `divisor` is not zero.
+pub fn divide_wide(dividend: I256, divisor: I256) -> Option<i128> {
+    let (quotient, remainder) = dividend.div_rem(divisor);
+    let up = remainder.abs() >= divisor.abs() - remainder.abs();
+    (quotient + if up { dividend.signum() * divisor.signum() } else { I256::ZERO }).try_into().ok()
+}
+
+/// The double nearest to `unscaled` divided by ten to the power of `scale`.
+#[inline]
+pub fn to_double(unscaled: i128, scale: i64) -> f64 {
+    // One division rounds correctly if both of its operands are exact.
+    if unscaled.unsigned_abs() <= 1 << 53 && (0..=18).contains(&scale) {
+        return unscaled as i64 as f64 / POWERS_OF_TEN[scale as usize] as i64 as f64;
+    }
+    let mut text = [b'0'; 64];
+    let (mut digits, mut exponent) = (itoa::Buffer::new(), itoa::Buffer::new());
+    let mut length = 0;
+    for part in [digits.format(unscaled), "e", exponent.format(-scale)] {
+        text[length..length + part.len()].copy_from_slice(part.as_bytes());
+        length += part.len();
+    }
+    fast_float2::parse(&text[..length]).expect("digits and an exponent make a number")
+}
+
+/// The shortest decimal that reads back as this finite number, as its digits and their scale, which may be negative.
+pub fn shortest(value: impl zmij::Float) -> (i64, i64) {
+    let mut buffer = zmij::Buffer::new();
+    let text = buffer.format_finite(value);
+    let (mantissa, exponent) = text.split_once('e').unwrap_or((text, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let digits = whole.bytes().chain(fraction.bytes()).filter(u8::is_ascii_digit);
+    let magnitude = digits.fold(0, |value, digit| value * 10 + i64::from(digit - b'0'));
+    let exponent: i64 = exponent.parse().expect("an exponent is an integer");
+    (if whole.starts_with('-') { -magnitude } else { magnitude }, fraction.len() as i64 - exponent)
+}
+
+/// The digits of `value` at `scale`, rounded as it is written rather than as it is stored: 2.675 goes up to 2.68.
+/// `None` if it is not finite or 128 bits cannot hold them.
+#[inline]
+pub fn from_double(value: f64, scale: i64, rounding: Rounding) -> Option<i128> {
+    if matches!(rounding, Rounding::HalfUp | Rounding::HalfEven) && (0..=18).contains(&scale) {
+        let scaled = value * POWERS_OF_TEN[scale as usize] as i64 as f64;
+        let nearest = (scaled + 0.5f64.copysign(scaled)) as i64;
+        // Only near a half can the error of the product, or that of the stored value, change the outcome.
+        if scaled.abs() < 1e12 && (scaled - nearest as f64).abs() < 0.499 {
+            return Some(nearest.into());
+        }
+    }
+    let (digits, written_scale) = value.is_finite().then(|| shortest(value))?;
+    rounding.shift(digits.into(), scale - written_scale)
+}

@@ -1,0 +1,215 @@
+//! A string together with the memory that follows it, so that it can be searched and copied 16 bytes at a time.
+//!
+//! Most values in a table are a few bytes long. For those, a call to `memchr`, `memcmp` or `memcpy` costs more than
+//! the work, and a loop over their bytes mispredicts its end. One wide load and a mask do neither.
+
+use std::cmp::Ordering;
+use std::ops::{Deref, Range};
+
+use crate::runtime::simd::{high_bits, matching_bytes};
+
+/// The bytes in one wide load.
+pub const WINDOW: usize = 16;
+
+/// Beyond this length, setting up `memchr`'s searchers pays.
+const LONG: usize = 128;
+
+/// One string. It dereferences to `str`.
+#[derive(Clone, Copy)]
+pub struct Text<'a> {
+    /// The string, then whatever happens to lie behind it.
+    room: &'a [u8],
+    length: usize,
+}
+
+impl<'a> Text<'a> {
+    /// # Safety
+    /// The first `length` bytes of `room` must exist and be valid UTF-8.
+    #[inline(always)]
+    pub(super) unsafe fn from_room(room: &'a [u8], length: usize) -> Self {
+        Self { room, length }
+    }
+
+    /// The first `length` bytes of `padded`.
+    #[inline(always)]
+    pub fn prefix_of(padded: &'a str, length: usize) -> Self {
+        Self { room: padded.as_bytes(), length: padded[..length].len() }
+    }
+
+    #[inline(always)]
+    pub fn as_str(self) -> &'a str {
+        // SAFETY: every constructor sees to it that these bytes exist and are valid UTF-8.
+        unsafe { str::from_utf8_unchecked(self.room.get_unchecked(..self.length)) }
+    }
+
+    #[inline(always)]
+    pub(super) fn room(self) -> &'a [u8] {
+        self.room
+    }
+
+    /// The bytes from `at`. Those past the string's end are arbitrary.
+    #[inline(always)]
+    pub fn window(self, at: usize) -> [u8; WINDOW] {
+        #[cold]
+        fn zero_padded(room: &[u8], at: usize) -> [u8; WINDOW] {
+            std::array::from_fn(|index| room.get(at + index).copied().unwrap_or(0))
+        }
+        match self.room.get(at..at + WINDOW).and_then(<[u8]>::first_chunk) {
+            Some(window) => *window,
+            None => zero_padded(self.room, at),
+        }
+    }
+
+    /// A bit for each byte of the window at `at` that belongs to the string.
+    #[inline(always)]
+    fn live(self, at: usize) -> u32 {
+        (1 << self.length.saturating_sub(at).min(WINDOW)) - 1
+    }
+
+    /// A bit for each byte equal to `byte` among the string's 16 from `at`.
+    #[inline(always)]
+    pub fn positions(self, byte: u8, at: usize) -> u32 {
+        matching_bytes(self.window(at), [byte; WINDOW]) & self.live(at)
+    }
+
+    /// Whether the first `length` bytes, or the whole string if it is shorter, are ASCII.
+    #[inline(always)]
+    pub fn starts_ascii(self, length: usize) -> bool {
+        let head = Self { length: length.min(self.length), ..self };
+        let ascii = |at| high_bits(head.window(at)) & head.live(at) == 0;
+        ascii(0) && (head.length <= WINDOW || (WINDOW..head.length).step_by(WINDOW).all(ascii))
+    }
+
+    #[inline(always)]
+    pub fn is_ascii(self) -> bool {
+        self.starts_ascii(self.length)
+    }
+
+    /// The number of characters.
+    #[inline(always)]
+    pub fn char_count(self) -> usize {
+        if self.is_ascii() { self.length } else { self.chars().count() }
+    }
+
+    /// Where the character after the first `count` starts, or the length if there is none.
+    #[inline(always)]
+    pub fn offset_of_char(self, count: usize) -> usize {
+        if self.starts_ascii(count) {
+            return count.min(self.length);
+        }
+        self.char_indices().nth(count).map_or(self.length, |(offset, _)| offset)
+    }
+
+    /// A part of the string. Panics, as slicing a `str` does, unless it lies between characters.
+    #[inline(always)]
+    pub fn slice(self, part: Range<usize>) -> Self {
+        let between = |at: usize| (at == self.length) | (*self.room.get(at).unwrap_or(&0) as i8 >= -0x40);
+        assert!((part.start <= part.end) & (part.end <= self.length) & between(part.start) & between(part.end));
+        Self { room: &self.room[part.start..], length: part.end - part.start }
+    }
+
+    /// Whether `other` stands at byte `at`.
+    #[inline(always)]
+    pub fn has_at(self, at: usize, other: Text<'_>) -> bool {
+        let differing = !matching_bytes(self.window(at), other.window(0)) & other.live(0);
+        let fits = (differing == 0) & (at + other.length <= self.length);
+        if other.length <= WINDOW { fits } else { fits && self.room[at..at + other.length] == *other.as_bytes() }
+    }
+
+    #[inline(always)]
+    pub fn has_suffix(self, other: Text<'_>) -> bool {
+        self.has_at(self.length.saturating_sub(other.length), other)
+    }
+
+    /// Where `needle` first stands at or after byte `from`, which is at most the length.
+    #[inline(always)]
+    pub fn find_from(self, needle: Text<'_>, from: usize) -> Option<usize> {
+        let (&[first, ..], &[.., last]) = (needle.as_bytes(), needle.as_bytes()) else { return Some(from) };
+        if self.length - from > LONG {
+            return memchr::memmem::find(&self.as_bytes()[from..], needle.as_bytes()).map(|at| from + at);
+        }
+        let mut at = from;
+        loop {
+            let mut candidates = self.positions(first, at) & self.positions(last, at + needle.length - 1);
+            while candidates != 0 {
+                let start = at + candidates.trailing_zeros() as usize;
+                if needle.length <= 2 || self.has_at(start, needle) {
+                    return Some(start);
+                }
+                candidates &= candidates - 1;
+            }
+            at += WINDOW;
+            if at + needle.length > self.length {
+                return None;
+            }
+        }
+    }
+
+    /// The order of the two strings' bytes.
+    #[inline(always)]
+    pub fn compare(self, other: Text<'_>) -> Ordering {
+        let key = |text: Text<'_>| {
+            u128::from_be_bytes(text.window(0)) & !u128::MAX.unbounded_shr(8 * text.length.min(WINDOW) as u32)
+        };
+        let (own, others) = (key(self), key(other));
+        if own == others { self.as_str().cmp(other.as_str()) } else { own.cmp(&others) }
+    }
+
+    #[inline(always)]
+    pub fn append_to(self, out: &mut Vec<u8>) {
+        if self.length > 2 * WINDOW {
+            return out.extend_from_slice(self.as_bytes());
+        }
+        let end = out.len() + self.length;
+        out.extend_from_slice(&self.window(0));
+        if self.length > WINDOW {
+            out.extend_from_slice(&self.window(WINDOW));
+        }
+        out.truncate(end);
+    }
+}
+
+impl Deref for Text<'_> {
+    type Target = str;
+
+    #[inline(always)]
+    fn deref(&self) -> &str {
+        self.as_str()
+    }
+}
+
+/// A string of its own with room behind it, for a constant that is read as a [`Text`] many times.
+#[derive(Clone, Debug)]
+pub struct PaddedString(String);
+
+impl PaddedString {
+    pub fn new(text: &str) -> Self {
+        Self(text.chars().chain(['\0'; WINDOW]).collect())
+    }
+
+    #[inline(always)]
+    pub fn text(&self) -> Text<'_> {
+        Text { room: self.0.as_bytes(), length: self.0.len() - WINDOW }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    proptest::proptest! {
+        #[test]
+        fn agrees_with_str(text in "[abé\0]{0,150}", needle in "[abé\0]{0,20}|[ab]{0,3}", behind in "[abé]{0,20}") {
+            let (room, needle_room) = (format!("{text}{behind}"), format!("{needle}{behind}"));
+            let (wide, wide_needle) = (Text::prefix_of(&room, text.len()), Text::prefix_of(&needle_room, needle.len()));
+            assert_eq!(wide.find_from(wide_needle, 0), text.find(&needle));
+            assert_eq!(wide.has_at(0, wide_needle), text.starts_with(&needle));
+            assert_eq!(wide.has_suffix(wide_needle), text.ends_with(&needle));
+            assert_eq!(wide.compare(wide_needle), text.cmp(&needle));
+            assert_eq!(wide.char_count(), text.chars().count());
+            let mut copy = Vec::new();
+            wide.append_to(&mut copy);
+            assert_eq!(copy, text.as_bytes());
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! Text to values, as Spark's casts read it: white space may surround a value, and anything unfit gives `None`.
+
+use super::calendar::{Civil, Clock, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, join_day};
+use super::decimal::{self, Rounding};
+use super::types::{IntervalUnit, MAX_PRECISION};
+use super::zone::Zone;
+
+/// Drops white space and control characters from both ends.
+#[inline(always)]
+fn trim(mut text: &[u8]) -> &[u8] {
+    while let [0..=b' ' | 0x7F, rest @ ..] = text {
+        text = rest;
+    }
+    while let [rest @ .., 0..=b' ' | 0x7F] = text {
+        text = rest;
+    }
+    text
+}
+
+/// Text that is consumed from the front.
+#[derive(Clone, Copy)]
+pub struct Reader<'a>(pub &'a [u8]);
+
+impl<'a> Reader<'a> {
+    #[inline(always)]
+    pub fn is_done(self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Consumes `byte` if it comes next.
+    #[inline(always)]
+    pub fn eat(&mut self, byte: u8) -> bool {
+        let found = self.0.first() == Some(&byte);
+        self.0 = &self.0[usize::from(found)..];
+        found
+    }
+
+    /// Consumes `word` if it comes next, in any case.
+    #[inline]
+    pub fn eat_word(&mut self, word: &[u8]) -> bool {
+        let rest = self.0.split_at_checked(word.len()).filter(|(head, _)| head.eq_ignore_ascii_case(word));
+        rest.inspect(|(_, rest)| self.0 = rest).is_some()
+    }
+
+    /// Consumes a sign if there is one, and tells whether it is a minus.
+    #[inline(always)]
+    pub fn minus(&mut self) -> bool {
+        !self.eat(b'+') && self.eat(b'-')
+    }
+
+    /// Consumes the bytes for which `test` holds.
+    #[inline(always)]
+    pub fn take_while(&mut self, test: impl Fn(&u8) -> bool) -> &'a [u8] {
+        let taken;
+        (taken, self.0) = self.0.split_at(self.0.iter().take_while(|byte| test(byte)).count());
+        taken
+    }
+
+    /// Consumes up to `most` digits, which is at most 18; `None` if there are fewer than `least`.
+    #[inline(always)]
+    pub fn number(&mut self, least: usize, most: usize) -> Option<i64> {
+        let (mut value, mut count) = (0, 0);
+        while count < most
+            && let [digit @ b'0'..=b'9', rest @ ..] = self.0
+        {
+            (value, count, self.0) = (value * 10 + i64::from(digit - b'0'), count + 1, rest);
+        }
+        (count >= least).then_some(value)
+    }
+
+    /// Consumes the digits of a fraction of a second, up to `most`, and gives its whole microseconds.
+    #[inline]
+    pub fn micros(&mut self, most: usize) -> u32 {
+        let before = self.0.len();
+        let digits = self.number(0, most).unwrap_or(0);
+        Rounding::TowardZero.shift(digits.into(), 6 - (before - self.0.len()) as i64).unwrap_or(0) as u32
+    }
+}
+
+pub fn boolean(text: &[u8]) -> Option<bool> {
+    let is_one_of = |words: [&str; 5]| words.iter().any(|word| trim(text).eq_ignore_ascii_case(word.as_bytes()));
+    let truth = is_one_of(["true", "t", "yes", "y", "1"]);
+    (truth || is_one_of(["false", "f", "no", "n", "0"])).then_some(truth)
+}
+
+#[inline]
+pub fn integer(text: &[u8]) -> Option<i64> {
+    let mut reader = Reader(trim(text));
+    let negative = reader.minus();
+    // Counting downwards reaches the least integer, which has no positive twin.
+    let mut value = -reader.number(1, 18)?;
+    while !reader.is_done() {
+        value = value.checked_mul(10)?.checked_sub(reader.number(1, 1)?)?;
+    }
+    if negative { Some(value) } else { value.checked_neg() }
+}
+
+/// An integer whose fraction, if it has one, is dropped: how text is cast outside ANSI mode.
+pub fn truncated_integer(text: &[u8]) -> Option<i64> {
+    let mut reader = Reader(trim(text));
+    let whole = reader.take_while(|&byte| byte != b'.');
+    if !reader.eat(b'.') {
+        return integer(whole);
+    }
+    reader.take_while(u8::is_ascii_digit);
+    let whole = if matches!(whole, b"" | b"+" | b"-") { b"0" } else { whole };
+    (reader.is_done() && whole.last()?.is_ascii_digit()).then(|| integer(whole))?
+}
+
+/// A FLOAT or DOUBLE. As in Java, `d` or `f` may follow the digits.
+#[inline]
+pub fn float<T: fast_float2::FastFloat>(text: &[u8]) -> Option<T> {
+    let text = trim(text);
+    let suffixed = matches!(text, [.., b'0'..=b'9' | b'.', b'd' | b'D' | b'f' | b'F']);
+    fast_float2::parse(&text[..text.len() - usize::from(suffixed)]).ok()
+}
+
+/// The unscaled digits of a DECIMAL, rounded half up to `scale`.
+pub fn decimal(text: &[u8], precision: u8, scale: u8) -> Option<i128> {
+    let mut reader = Reader(trim(text));
+    let negative = reader.minus();
+    let whole = reader.take_while(u8::is_ascii_digit);
+    let fraction = if reader.eat(b'.') { reader.take_while(u8::is_ascii_digit) } else { &[] };
+    let exponent = match reader.eat(b'e') || reader.eat(b'E') {
+        true => (if reader.minus() { -1 } else { 1 }) * reader.number(1, 9)?,
+        false => 0,
+    };
+    if !reader.is_done() || whole.len() + fraction.len() == 0 {
+        return None;
+    }
+    let kept = whole.len() as i64 + exponent + i64::from(scale);
+    let mut digits = whole.iter().chain(fraction).map(|digit| digit - b'0');
+    let (mut unscaled, mut missing) = (0, kept.max(0));
+    for digit in digits.by_ref().take(missing as usize) {
+        (unscaled, missing) = (decimal::within(unscaled, MAX_PRECISION - 1)? * 10 + i128::from(digit), missing - 1);
+    }
+    let up = kept >= 0 && digits.next().is_some_and(|digit| digit >= 5);
+    let unscaled = if missing > 0 { Rounding::HalfUp.shift(unscaled, missing)? } else { unscaled + i128::from(up) };
+    decimal::within(if negative { -unscaled } else { unscaled }, precision)
+}
+
+/// Reads `y`, `y-m` or `y-m-d`. Only the last may be followed by more, which a space or `T` introduces.
+#[inline(always)]
+fn leading_date(reader: &mut Reader<'_>) -> Option<i64> {
+    let year = (if reader.minus() { -1 } else { 1 }) * reader.number(4, 7)?;
+    let mut field = || if reader.is_done() { Some(1) } else { reader.eat(b'-').then(|| reader.number(1, 2))? };
+    let civil = Civil::new(year, field()?, field()?)?;
+    matches!(reader.0, [] | [b' ' | b'T', ..]).then(|| civil.days())
+}
+
+/// The days of a DATE. Whatever follows the day, after a space or `T`, is ignored.
+#[inline]
+pub fn date(text: &[u8]) -> Option<i64> {
+    leading_date(&mut Reader(trim(text)))
+}
+
+/// The microseconds of a TIMESTAMP, read in `zone` unless the text names its own. A time without a date is today's.
+#[inline]
+pub fn timestamp(text: &[u8], zone: &Zone) -> Option<i64> {
+    let mut reader = Reader(trim(text));
+    let mut days = None;
+    if !(reader.eat(b'T') || matches!(reader.0, [_, b':', ..] | [_, _, b':', ..])) {
+        days = Some(leading_date(&mut reader)?);
+        match reader.0 {
+            [] => return zone.midnight(days?),
+            [_, time @ ..] => reader.0 = time,
+        }
+    }
+    let hour = reader.number(1, 2)? as u32;
+    let mut field = || if reader.is_done() { Some(0) } else { reader.eat(b':').then(|| reader.number(1, 2))? };
+    let mut clock = Clock { hour, minute: field()? as u32, second: field()? as u32, micro: 0 };
+    if reader.eat(b'.') {
+        clock.micro = reader.micros(6);
+        reader.take_while(u8::is_ascii_digit);
+    }
+    let own_zone = if reader.is_done() { None } else { Some(Zone::find(str::from_utf8(trim(reader.0)).ok()?)?) };
+    let zone = own_zone.as_ref().unwrap_or(zone);
+    let days = days.unwrap_or_else(|| zone.date(jiff::Timestamp::now().as_microsecond()));
+    Some(zone.instant(join_day(days, clock.micros()?)?))
+}
+
+/// The units of an interval type in order, each with its size and the character that precedes it.
+pub(super) fn interval_fields(start: IntervalUnit, end: IntervalUnit) -> impl Iterator<Item = (IntervalUnit, i64, u8)> {
+    use IntervalUnit::{Day, Hour, Minute, Month, Second, Year};
+    let units = [(Year, b' '), (Month, b'-'), (Day, b' '), (Hour, b' '), (Minute, b':'), (Second, b':')];
+    let shown = units.into_iter().filter(move |(unit, _)| (start..=end).contains(unit));
+    shown.map(|(unit, separator)| (unit, interval_unit_size(unit), separator))
+}
+
+/// The months or microseconds in one `unit`.
+pub fn interval_unit_size(unit: IntervalUnit) -> i64 {
+    [12, 1, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND][unit as usize]
+}
+
+/// The months or microseconds of an interval such as `1-6` or `-2 03:04:05.5`, bare or inside `INTERVAL '…' DAY`.
+pub fn interval(text: &[u8], start: IntervalUnit, end: IntervalUnit) -> Option<i64> {
+    let mut reader = Reader(trim(text));
+    if reader.eat_word(b"interval '") {
+        let body = reader.take_while(|&byte| byte != b'\'');
+        let units = if start == end { format!("' {start:?}") } else { format!("' {start:?} to {end:?}") };
+        reader = (reader.eat_word(units.as_bytes()) && reader.is_done()).then_some(Reader(body))?;
+    }
+    let sign = if reader.minus() { -1 } else { 1 };
+    let (mut total, mut larger) = (0i64, i64::MAX);
+    for (unit, size, separator) in interval_fields(start, end) {
+        let amount = (unit == start || reader.eat(separator)).then(|| reader.number(1, 18))??.checked_mul(size)?;
+        total = total.checked_add(amount).filter(|_| amount < larger)?;
+        larger = size;
+    }
+    if end == IntervalUnit::Second && reader.eat(b'.') {
+        total = total.checked_add(reader.micros(9).into())?;
+    }
+    reader.is_done().then_some(sign * total)
+}
