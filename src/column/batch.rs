@@ -33,6 +33,16 @@ impl Batch {
         Self::new(self.columns.iter().map(|column| column.take(rows)).collect(), rows.len())
     }
 
+    /// Like [`Self::take`] for a selection, which costs nothing if it has every row.
+    pub(crate) fn select(&self, selection: &[u32]) -> Self {
+        if selection.len() == self.rows { self.clone() } else { self.take(selection) }
+    }
+
+    /// The columns at `positions`, in that order.
+    pub(crate) fn pick(&self, positions: &[usize]) -> Self {
+        Self::new(positions.iter().map(|&position| self.columns[position].clone()).collect(), self.rows)
+    }
+
     pub(crate) fn slice(&self, rows: Range<usize>) -> Self {
         Self::new(self.columns.iter().map(|column| column.slice(rows.clone())).collect(), rows.len())
     }

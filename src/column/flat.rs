@@ -246,24 +246,43 @@ impl Flat {
 
     /// Adds the rows of `other`, which has the same layout. In place unless the values are shared.
     pub fn append(&mut self, other: &Flat) {
-        let (before, added) = (self.len(), other.len());
-        if self.validity.is_some() || other.validity.is_some() {
-            self.validity.get_or_insert_with(|| vec![true; before].into()).edit(|validity| match &other.validity {
-                Some(more) => validity.extend_from_slice(more),
-                None => validity.resize(before + added, true),
+        self.append_stretches(&[(other, 0..other.len())]);
+    }
+
+    /// Adds some rows of each of several columns.
+    pub fn append_stretches(&mut self, stretches: &[(&Flat, Range<usize>)]) {
+        fn extend<T: Primitive>(values: &mut Buffer<T>, stretches: &[(&Flat, Range<usize>)], added: usize) {
+            values.edit(|values| {
+                values.reserve(added);
+                stretches.iter().for_each(|(other, rows)| values.extend_from_slice(&other.slots()[rows.clone()]));
+            });
+        }
+        let (before, added) = (self.len(), stretches.iter().map(|(_, rows)| rows.len()).sum());
+        if self.validity.is_some() || stretches.iter().any(|(other, _)| other.validity.is_some()) {
+            self.validity.get_or_insert_with(|| vec![true; before].into()).edit(|validity| {
+                for (other, rows) in stretches {
+                    match &other.validity {
+                        Some(more) => validity.extend_from_slice(&more[rows.clone()]),
+                        None => validity.resize(validity.len() + rows.len(), true),
+                    }
+                }
             });
         }
         match &mut self.values {
-            Values::Bool(values) => values.edit(|values| values.extend_from_slice(other.slots())),
-            Values::I64(values) => values.edit(|values| values.extend_from_slice(other.slots())),
-            Values::I128(values) => values.edit(|values| values.extend_from_slice(other.slots())),
-            Values::F64(values) => values.edit(|values| values.extend_from_slice(other.slots())),
-            Values::Text(texts) => texts.append(other.texts()),
+            Values::Bool(values) => extend(values, stretches, added),
+            Values::I64(values) => extend(values, stretches, added),
+            Values::I128(values) => extend(values, stretches, added),
+            Values::F64(values) => extend(values, stretches, added),
+            Values::Text(texts) => {
+                texts.append(stretches.iter().map(|(other, rows)| (other.texts(), rows.clone())), added)
+            }
             Values::List(lists) => {
-                let (more, shift) = (other.lists().compact(), lists.elements.len() as u32);
-                Arc::make_mut(&mut lists.elements).append(&more.elements);
-                let shifted = more.spans.iter().map(|span| ListSpan { start: span.start + shift, ..*span });
-                lists.spans.edit(|spans| spans.extend(shifted));
+                for (other, rows) in stretches {
+                    let (more, shift) = (other.slice(rows.clone()).lists().compact(), lists.elements.len() as u32);
+                    Arc::make_mut(&mut lists.elements).append(&more.elements);
+                    let shifted = more.spans.iter().map(|span| ListSpan { start: span.start + shift, ..*span });
+                    lists.spans.edit(|spans| spans.extend(shifted));
+                }
             }
         }
     }

@@ -198,6 +198,19 @@ impl Texts {
         view.head() == other_view.head() && self.resolve(view) == other.resolve(other_view)
     }
 
+    /// The eight bytes of `view` from `start` on, the first in the lowest bits, with zeros past the end.
+    #[inline(always)]
+    pub fn eight_bytes(&self, view: &View, start: usize) -> u64 {
+        if view.is_short() {
+            return (view.bits() >> 32).unbounded_shr(8 * start as u32) as u64;
+        }
+        // Near the end, load the last eight bytes and shift out those before `start`.
+        let text = self.resolve(view);
+        let at = start.min(text.len() - 8);
+        let word = text[at..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes));
+        word.unbounded_shr(8 * (start - at) as u32)
+    }
+
     /// Whether it is known, without a look at the views, that all are short.
     pub fn has_no_buffers(&self) -> bool {
         self.buffers.is_empty()
@@ -230,20 +243,29 @@ impl Texts {
         copy.finish()
     }
 
-    pub(super) fn append(&mut self, other: &Texts) {
+    /// Adds some rows of each of several columns, `added` in all.
+    pub(super) fn append<'a>(&mut self, stretches: impl Iterator<Item = (&'a Texts, Range<usize>)>, added: usize) {
         /// Past this many buffers, copying the text costs less than sharing them.
         const FEW_BUFFERS: usize = 4;
-        if other.has_no_buffers() || Arc::ptr_eq(&self.buffers, &other.buffers) {
-            return self.views.edit(|views| views.extend_from_slice(&other.views));
-        }
-        let other = if other.buffers.len() > FEW_BUFFERS { &other.compact() } else { other };
-        let first = self.buffers.len();
-        Arc::make_mut(&mut self.buffers).extend_from_slice(&other.buffers);
-        let renumber = |&view: &View| {
-            let (buffer, offset) = view.place();
-            select_unpredictable(view.is_short(), view, view.moved_to(first + buffer, offset))
-        };
-        self.views.edit(|views| views.extend(other.views.iter().map(renumber)));
+        let buffers = &mut self.buffers;
+        self.views.edit(|views| {
+            views.reserve(added);
+            for (other, rows) in stretches.filter(|(_, rows)| !rows.is_empty()) {
+                if other.has_no_buffers() || Arc::ptr_eq(buffers, &other.buffers) {
+                    views.extend_from_slice(&other.views[rows]);
+                    continue;
+                }
+                let copy = (other.buffers.len() > FEW_BUFFERS)
+                    .then(|| other.rearranged(|views| views.slice(rows.clone())).compact());
+                let (other, rows) = copy.as_ref().map_or((other, rows), |copy| (copy, 0..copy.views.len()));
+                let first = buffers.len();
+                Arc::make_mut(buffers).extend_from_slice(&other.buffers);
+                views.extend(other.views[rows].iter().map(|&view| {
+                    let (buffer, offset) = view.place();
+                    std::hint::select_unpredictable(view.is_short(), view, view.moved_to(first + buffer, offset))
+                }));
+            }
+        });
     }
 
     pub(super) fn reserve(&mut self, rows: usize) {

@@ -100,6 +100,14 @@ impl Vector {
         }
     }
 
+    /// The same values in flat form.
+    pub(crate) fn flattened(&self) -> Self {
+        match self.flat() {
+            Cow::Borrowed(_) => self.clone(),
+            Cow::Owned(values) => Self::new(self.data_type.clone(), values),
+        }
+    }
+
     /// The same form over other stored values, one for each of the present ones.
     pub(crate) fn with_stored(&self, data_type: DataType, stored: Arc<Flat>) -> Self {
         debug_assert_eq!(stored.len(), self.stored.len());
@@ -149,10 +157,10 @@ impl Vector {
     }
 
     /// The rows of all `parts`, which have this type, as one flat vector.
-    pub(crate) fn concat<'a>(data_type: &DataType, parts: impl Iterator<Item = &'a Vector> + Clone) -> Self {
+    pub(crate) fn concat<'a>(data_type: &DataType, parts: impl Iterator<Item = &'a Vector>) -> Self {
+        let parts: Vec<_> = parts.map(Vector::flat).collect();
         let mut all = Flat::empty(data_type);
-        all.reserve(parts.clone().map(Vector::len).sum());
-        parts.for_each(|part| all.append(&part.flat()));
+        all.append_stretches(&parts.iter().map(|part| (&**part, 0..part.len())).collect::<Vec<_>>());
         Self::new(data_type.clone(), all)
     }
 }

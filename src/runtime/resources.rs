@@ -47,6 +47,11 @@ impl Runtime {
         Ok(())
     }
 
+    /// This runtime with no more threads than a pass over `rows` rows pays for.
+    pub fn for_rows(&self, rows: usize) -> Self {
+        Self { threads: self.threads.min(1 + rows / (4 * self.batch_rows)), ..self.clone() }
+    }
+
     /// Leaves a remark for the user, such as that rows were dropped. Repeats are ignored.
     pub fn note(&self, note: String) {
         let mut notes = lock(&self.notes);
