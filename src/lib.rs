@@ -3,6 +3,7 @@
 mod catalog;
 mod column;
 mod error;
+mod exec;
 mod expr;
 mod format;
 mod function;

@@ -1,0 +1,11 @@
+//! GROUP BY and DISTINCT.
+//!
+//! Each worker aggregates into groups of its own while those fit the cache, and sets later rows aside in hashed
+//! runs. Tasks then finish one stretch of hashes each, from the workers' groups and the rows set aside.
+//! The arguments of DISTINCT aggregates first go through a grouping of their own, which has only keys.
+
+mod collector;
+mod groups;
+mod operator;
+
+pub use operator::Aggregation;

@@ -1,0 +1,12 @@
+//! Hash join: one input is collected into a table, and the other streams past it.
+//!
+//! Without keys all rows of the table form one chain, which makes it a nested-loop join.
+//! Choosing the side to collect is the optimizer's job.
+
+mod layout;
+mod probe;
+mod table;
+
+pub use layout::JoinLayout;
+pub use probe::join;
+pub use table::JoinTable;

@@ -1,0 +1,69 @@
+//! Tests rows for equal keys, a column at a time. NULL equals NULL here.
+
+use std::borrow::Cow;
+
+use crate::column::order::{compare_rows, float_key};
+use crate::column::{Flat, Values, Vector, selection};
+
+/// For each row of `left`, whether its keys equal those of row `right_rows[row]` of `right`.
+pub fn equal_pairs<'a>(
+    left: &[Vector],
+    right: impl IntoIterator<Item = Cow<'a, Flat>>,
+    right_rows: &[u32],
+) -> Vec<bool> {
+    let mut equal = vec![true; right_rows.len()];
+    for (left, right) in left.iter().zip(right) {
+        narrow(&left.flat(), &right, right_rows, &mut equal);
+    }
+    equal
+}
+
+/// The rows whose keys differ from those of the row before, row 0 among them, and then `rows`.
+pub fn changes(keys: &[Vector], rows: usize) -> Vec<u32> {
+    let previous: Vec<u32> = (0..rows as u32).map(|row| row.saturating_sub(1)).collect();
+    let mut changed = equal_pairs(keys, keys.iter().map(Vector::flat), &previous);
+    changed.iter_mut().for_each(|flag| *flag = !*flag);
+    changed.push(true);
+    changed[0] = true;
+    selection::flagged(&changed)
+}
+
+fn narrow(left: &Flat, right: &Flat, right_rows: &[u32], equal: &mut [bool]) {
+    #[inline(always)]
+    fn each<T>(
+        sides: (&Flat, &Flat),
+        slots: (&[T], &[T]),
+        rows: &[u32],
+        equal: &mut [bool],
+        same: impl Fn(&T, &T) -> bool,
+    ) {
+        let pairs = equal.iter_mut().zip(slots.0).zip(rows);
+        if sides.0.validity.is_none() && sides.1.validity.is_none() {
+            return pairs.for_each(|((equal, value), &other)| *equal &= same(value, &slots.1[other as usize]));
+        }
+        let validity = (sides.0.validity.as_deref(), sides.1.validity.as_deref());
+        for (row, ((equal, value), &other)) in pairs.enumerate() {
+            let valid =
+                (validity.0.is_none_or(|valid| valid[row]), validity.1.is_none_or(|valid| valid[other as usize]));
+            *equal &= (valid.0 == valid.1) & (!valid.0 | same(value, &slots.1[other as usize]));
+        }
+    }
+    let sides = (left, right);
+    match &left.values {
+        Values::Bool(values) => each(sides, (values, right.slots()), right_rows, equal, bool::eq),
+        Values::I64(values) => each(sides, (values, right.slots()), right_rows, equal, i64::eq),
+        Values::I128(values) => each(sides, (values, right.slots()), right_rows, equal, i128::eq),
+        Values::F64(values) => {
+            each(sides, (values, right.slots()), right_rows, equal, |a, b| float_key(*a) == float_key(*b))
+        }
+        Values::Text(texts) => {
+            let others = right.texts();
+            each(sides, (texts.views(), others.views()), right_rows, equal, |a, b| texts.same_text(a, others, b));
+        }
+        Values::List(_) => {
+            for (row, (equal, &other)) in equal.iter_mut().zip(right_rows).enumerate() {
+                *equal &= compare_rows(left, row, right, other as usize).is_eq();
+            }
+        }
+    }
+}

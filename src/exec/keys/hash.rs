@@ -1,0 +1,84 @@
+//! Hashes rows a column at a time. The seed is fixed, so all threads and partitions agree.
+
+use std::hash::{BuildHasher, Hasher};
+
+use foldhash::fast::FixedState;
+
+use crate::column::order::float_key;
+use crate::column::{Flat, Form, Lists, Values, Vector};
+
+const SEED: u64 = 0x243F_6A88_85A3_08D3;
+const MULTIPLIER: u64 = 0x9E37_79B9_7F4A_7C15;
+const NULL_WORD: u64 = 0xB7E1_5162_8AED_2A6B;
+
+/// Both halves of a wide product, so that each bit of the result depends on every bit of the input.
+#[inline(always)]
+fn fold(left: u64, right: u64) -> u64 {
+    let product = u128::from(left) * u128::from(right);
+    product as u64 ^ (product >> 64) as u64
+}
+
+#[inline(always)]
+fn mix(hash: u64, word: u64) -> u64 {
+    fold(hash ^ word, MULTIPLIER)
+}
+
+#[inline(always)]
+fn wide_word(bits: u128) -> u64 {
+    fold(bits as u64 ^ SEED, (bits >> 64) as u64 ^ NULL_WORD)
+}
+
+/// A hash for each row. Rows with equal keys get equal hashes, whatever the vectors' forms.
+pub fn hash_rows(keys: &[Vector], rows: usize) -> Vec<u64> {
+    let mut hashes = vec![SEED; rows];
+    for key in keys {
+        match key.form() {
+            Form::Dictionary(codes) if key.stored().len() < rows => {
+                let mut words = vec![0; key.stored().len()];
+                combine(key.stored(), &mut words, |_, word| word);
+                hashes.iter_mut().zip(codes.iter()).for_each(|(hash, &code)| *hash = mix(*hash, words[code as usize]));
+            }
+            _ => combine(&key.flat(), &mut hashes, mix),
+        }
+    }
+    hashes
+}
+
+/// Reduces each value to a word, and merges it into its row's slot.
+#[inline(always)]
+fn combine(column: &Flat, slots: &mut [u64], merge: impl Fn(u64, u64) -> u64 + Copy) {
+    #[inline(always)]
+    fn each(words: impl Iterator<Item = u64>, column: &Flat, slots: &mut [u64], merge: impl Fn(u64, u64) -> u64) {
+        let pairs = slots.iter_mut().zip(words);
+        match &column.validity {
+            None => pairs.for_each(|(slot, word)| *slot = merge(*slot, word)),
+            Some(validity) => pairs.zip(validity.iter()).for_each(|((slot, word), &valid)| {
+                *slot = merge(*slot, std::hint::select_unpredictable(valid, word, NULL_WORD));
+            }),
+        }
+    }
+    match &column.values {
+        Values::Bool(values) => each(values.iter().map(|&value| value.into()), column, slots, merge),
+        Values::I64(values) => each(values.iter().map(|&value| value as u64), column, slots, merge),
+        Values::I128(values) => each(values.iter().map(|&value| wide_word(value as u128)), column, slots, merge),
+        Values::F64(values) => each(values.iter().map(|&value| float_key(value) as u64), column, slots, merge),
+        Values::Text(texts) => {
+            let words = texts.views().iter().map(|view| {
+                if view.is_short() {
+                    return wide_word(view.bits());
+                }
+                let mut hasher = FixedState::default().build_hasher();
+                hasher.write(texts.resolve(view));
+                hasher.finish()
+            });
+            each(words, column, slots, merge);
+        }
+        Values::List(lists) => each(list_words(&lists.compact()).into_iter(), column, slots, merge),
+    }
+}
+
+fn list_words(lists: &Lists) -> Vec<u64> {
+    let mut elements = vec![SEED; lists.elements.len()];
+    combine(&lists.elements, &mut elements, mix);
+    lists.spans.iter().map(|span| elements[span.range()].iter().fold(SEED, |hash, &word| mix(hash, word))).collect()
+}

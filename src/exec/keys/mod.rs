@@ -1,0 +1,17 @@
+//! From keys to dense ids: the one mechanism behind grouping, DISTINCT, joins and window partitions.
+//!
+//! A row's keys become a 32-bit *code*. Where the keys are integers of narrow range the code is those integers
+//! packed, and equal codes mean equal keys. Otherwise it is a hash, and matches are confirmed a column at a time.
+//! Codes are looked up in a plain array if their range is small, else in an open-addressing table.
+
+mod coder;
+mod equal;
+mod hash;
+mod index;
+mod map;
+
+pub use coder::{Coder, Extent};
+pub use equal::{changes, equal_pairs};
+pub use hash::hash_rows;
+pub use index::KeyIndex;
+pub use map::CodeMap;

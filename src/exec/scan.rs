@@ -1,0 +1,134 @@
+//! The scan: filters run one by one on undecoded chunks, and other columns are decoded only for rows that pass.
+
+use hashbrown::HashSet;
+
+use super::layout::{Layout, by_id};
+use super::pipeline::{Emit, Source, SourceWorker, Stream};
+use crate::column::{Batch, Value, Vector, selection};
+use crate::error::Result;
+use crate::expr::{Column, Expr};
+use crate::format::{Chunk, Reader, Scan};
+use crate::plan::TableScan;
+use crate::runtime::Runtime;
+
+pub fn scan<'a>(node: &'a TableScan, wanted: &[Column], runtime: &'a Runtime) -> Stream<'a> {
+    let named = || node.columns.iter().chain(&node.unreturned);
+    let index_of = by_id(named().map(|(column, index)| (column, *index)));
+    let indexes = |columns: &[Column]| columns.iter().map(|column| index_of[&column.id]).collect::<Vec<_>>();
+    let outputs = indexes(wanted);
+
+    let mut needed_later: HashSet<usize> = outputs.iter().copied().collect();
+    let mut filters = Vec::new();
+    for filter in node.filters.iter().rev() {
+        let mut layout = Layout::default();
+        let condition = layout.place(filter);
+        let columns = indexes(&layout.columns);
+        let kept = columns.iter().map(|column| !needed_later.insert(*column)).collect();
+        filters.push(ScanFilter { text: compared_text(filter), condition, columns, kept });
+    }
+    filters.reverse();
+
+    let mut checked: Vec<usize> = named().map(|(_, index)| *index).collect();
+    checked.sort_unstable();
+    checked.dedup();
+    Stream::new(move || Ok(ScanSource { scan: node.table.scan(&checked, runtime)?, filters, outputs }))
+}
+
+/// The text in `column = 'text'`.
+fn compared_text(filter: &Expr) -> Option<String> {
+    let ([Expr::Column(_), constant] | [constant, Expr::Column(_)]) = filter.as_call("=")? else { return None };
+    let Value::String(text) = constant.as_literal()? else { return None };
+    Some(text)
+}
+
+struct ScanFilter {
+    /// Reads a batch of `columns`.
+    condition: Expr,
+    columns: Vec<usize>,
+    /// For each of the columns, whether a later filter or the output needs it too.
+    kept: Vec<bool>,
+    /// The text that the one column must equal, if that is the whole condition.
+    text: Option<String>,
+}
+
+struct ScanSource<'a> {
+    scan: Box<dyn Scan + 'a>,
+    filters: Vec<ScanFilter>,
+    outputs: Vec<usize>,
+}
+
+impl Source for ScanSource<'_> {
+    fn morsels(&self) -> usize {
+        self.scan.morsels()
+    }
+
+    fn worker(&self) -> Box<dyn SourceWorker + '_> {
+        Box::new(ScanWorker { source: self, reader: self.scan.reader() })
+    }
+}
+
+struct ScanWorker<'a> {
+    source: &'a ScanSource<'a>,
+    reader: Box<dyn Reader + 'a>,
+}
+
+impl SourceWorker for ScanWorker<'_> {
+    fn claim(&mut self) -> Option<usize> {
+        self.reader.claim()
+    }
+
+    fn read(&mut self, emit: Emit<'_>) -> Result<()> {
+        self.reader.read(&mut |chunk| {
+            let mut survivors = Survivors { chunk, rows: None, decoded: Vec::new() };
+            for filter in &self.source.filters {
+                survivors.apply(filter)?;
+                if survivors.count() == 0 {
+                    return Ok(());
+                }
+            }
+            emit(survivors.batch(&self.source.outputs)?)
+        })
+    }
+}
+
+/// The rows of a chunk that have passed the filters so far.
+struct Survivors<'a> {
+    chunk: &'a mut dyn Chunk,
+    rows: Option<Vec<u32>>,
+    /// Columns that a filter has decoded and that are needed again, narrowed to `rows`.
+    decoded: Vec<(usize, Vector)>,
+}
+
+impl Survivors<'_> {
+    fn count(&self) -> usize {
+        self.rows.as_ref().map_or_else(|| self.chunk.rows(), Vec::len)
+    }
+
+    fn batch(&mut self, columns: &[usize]) -> Result<Batch> {
+        let column = |&index: &usize| match self.decoded.iter().find(|(decoded, _)| *decoded == index) {
+            Some((_, vector)) => Ok(vector.clone()),
+            None => self.chunk.decode(index, self.rows.as_deref()),
+        };
+        Ok(Batch::new(columns.iter().map(column).collect::<Result<_>>()?, self.count()))
+    }
+
+    fn apply(&mut self, filter: &ScanFilter) -> Result<()> {
+        if let Some(text) = &filter.text
+            && self.decoded.is_empty()
+            && let Some(rows) = self.chunk.find_text(filter.columns[0], text, self.rows.as_deref())
+        {
+            self.rows = Some(rows);
+            return Ok(());
+        }
+        let batch = self.batch(&filter.columns)?;
+        let (passed, count) = (filter.condition.select(&batch)?, batch.rows);
+        self.decoded.retain(|(index, _)| !filter.columns.contains(index));
+        let columns = filter.columns.iter().copied().zip(batch.columns);
+        self.decoded.extend(columns.zip(&filter.kept).filter_map(|(column, &kept)| kept.then_some(column)));
+        if passed.len() < count {
+            self.decoded.iter_mut().for_each(|(_, vector)| *vector = vector.take(&passed));
+            self.rows = Some(selection::within(self.rows.as_deref(), passed));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,9 @@
+//! ORDER BY, with or without a limit. Rows that tie keep the order of the input.
+
+mod full;
+mod rows;
+mod top_k;
+
+pub use full::{numbered_runs, sort};
+pub use rows::{SortColumn, sorted_rows, with_sequence};
+pub use top_k::top_k;
