@@ -45,6 +45,18 @@ pub struct ListSpan {
 }
 
 impl ListSpan {
+    /// The stretch from `start` up to `end`, which is empty if `end` is not after it.
+    #[inline(always)]
+    pub fn between(start: u32, end: u32) -> Self {
+        Self { start, length: end.saturating_sub(start) }
+    }
+
+    /// The row at `index` within the stretch, or [`NO_ROW`].
+    #[inline(always)]
+    pub fn row(self, index: u32) -> u32 {
+        if index < self.length { self.start + index } else { NO_ROW }
+    }
+
     pub fn range(self) -> Range<usize> {
         self.start as usize..(self.start + self.length) as usize
     }
@@ -105,6 +117,15 @@ impl From<Texts> for Values {
 impl From<Lists> for Values {
     fn from(lists: Lists) -> Self {
         Self::List(lists)
+    }
+}
+
+impl<T: Primitive> FromIterator<Option<T>> for Flat {
+    #[inline]
+    fn from_iter<I: IntoIterator<Item = Option<T>>>(items: I) -> Self {
+        let (values, validity): (Vec<T>, _) =
+            items.into_iter().map(|item| (item.unwrap_or_default(), item.is_some())).unzip();
+        Self::with_validity(values, validity)
     }
 }
 

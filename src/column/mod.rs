@@ -8,6 +8,7 @@ mod buffer;
 pub mod calendar;
 pub mod decimal;
 mod flat;
+pub mod hash;
 pub mod order;
 mod padded;
 pub mod parse;

@@ -44,6 +44,16 @@ impl Value {
         if let Self::Int(value) = self { Some(*value) } else { None }
     }
 
+    /// The nearest double, if this is a number of any type.
+    pub fn as_double(&self) -> Option<f64> {
+        match *self {
+            Self::Int(value) => Some(value as f64),
+            Self::Double(value) => Some(value),
+            Self::Decimal { unscaled, scale } => Some(super::decimal::to_double(unscaled, scale.into())),
+            _ => None,
+        }
+    }
+
     /// The text, if this is a string.
     pub fn as_str(&self) -> Option<&str> {
         if let Self::String(text) = self { Some(text) } else { None }

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::buffer::Buffer;
-use super::flat::Flat;
+use super::flat::{Flat, Primitive};
 use super::types::DataType;
 use super::value::Value;
 
@@ -105,6 +105,24 @@ impl Vector {
         match self.flat() {
             Cow::Borrowed(_) => self.clone(),
             Cow::Owned(values) => Self::new(self.data_type.clone(), values),
+        }
+    }
+
+    /// One slot for each row, NULL or not. Panics if the layout is not `T`.
+    pub(crate) fn buffer<T: Primitive>(&self) -> Buffer<T> {
+        self.spread(T::unwrap(&self.stored.values))
+    }
+
+    /// False for each NULL row; `None` if there can be none.
+    pub(crate) fn validity(&self) -> Option<Buffer<bool>> {
+        self.stored.validity.as_ref().map(|validity| self.spread(validity))
+    }
+
+    fn spread<T: Copy>(&self, stored: &Buffer<T>) -> Buffer<T> {
+        match &self.form {
+            Form::Flat => stored.clone(),
+            Form::Constant(rows) => vec![stored[0]; *rows].into(),
+            Form::Dictionary(codes) => stored.take(codes),
         }
     }
 

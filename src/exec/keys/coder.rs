@@ -1,6 +1,6 @@
 //! Turns each row's keys into a 32-bit code: packed where their ranges allow it, else hashed.
 
-use super::hash::hash_rows;
+use crate::column::hash::hash_rows;
 use crate::column::{Flat, Values, Vector};
 use crate::runtime::simd::vectorized;
 

@@ -6,12 +6,11 @@
 
 mod coder;
 mod equal;
-mod hash;
 mod index;
 mod map;
 
+pub use crate::column::hash::hash_rows;
 pub use coder::{Coder, Extent};
 pub use equal::{changes, equal_pairs};
-pub use hash::hash_rows;
 pub use index::KeyIndex;
 pub use map::CodeMap;

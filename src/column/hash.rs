@@ -4,8 +4,9 @@ use std::hash::{BuildHasher, Hasher};
 
 use foldhash::fast::FixedState;
 
-use crate::column::order::float_key;
-use crate::column::{Flat, Form, Lists, Values, Vector};
+use super::flat::{Flat, Lists, Values};
+use super::order::float_key;
+use super::vector::{Form, Vector};
 
 const SEED: u64 = 0x243F_6A88_85A3_08D3;
 const MULTIPLIER: u64 = 0x9E37_79B9_7F4A_7C15;
@@ -18,8 +19,9 @@ fn fold(left: u64, right: u64) -> u64 {
     product as u64 ^ (product >> 64) as u64
 }
 
+/// Adds a word to a hash.
 #[inline(always)]
-fn mix(hash: u64, word: u64) -> u64 {
+pub fn mix(hash: u64, word: u64) -> u64 {
     fold(hash ^ word, MULTIPLIER)
 }
 
@@ -34,14 +36,20 @@ pub fn hash_rows(keys: &[Vector], rows: usize) -> Vec<u64> {
     for key in keys {
         match key.form() {
             Form::Dictionary(codes) if key.stored().len() < rows => {
-                let mut words = vec![0; key.stored().len()];
-                combine(key.stored(), &mut words, |_, word| word);
+                let words = words(key.stored());
                 hashes.iter_mut().zip(codes.iter()).for_each(|(hash, &code)| *hash = mix(*hash, words[code as usize]));
             }
             _ => combine(&key.flat(), &mut hashes, mix),
         }
     }
     hashes
+}
+
+/// A word for each value. Values of up to 64 bits that are not NULL are equal exactly when their words are.
+pub fn words(column: &Flat) -> Vec<u64> {
+    let mut words = vec![0; column.len()];
+    combine(column, &mut words, |_, word| word);
+    words
 }
 
 /// Reduces each value to a word, and merges it into its row's slot.

@@ -1,0 +1,213 @@
+//! Aggregates that need all the rows of a group at once: `collect_list` and `listagg`.
+//!
+//! Rows are logged as they come, and only sorted by group when they are read.
+
+use std::sync::{Arc, OnceLock};
+
+use super::method::{Aggregation, Call, Counted, Method, same_kind};
+use crate::column::order::Direction;
+use crate::column::{DataType, Flat, ListSpan, Lists, TextBuilder, Value, Vector};
+use crate::error::{Error, ErrorKind, Result};
+use crate::function::bound::Accumulator;
+
+/// Rows of some columns, each with its group.
+#[derive(Default)]
+pub struct Log {
+    /// Empty until the first rows show their layouts.
+    pub columns: Vec<Flat>,
+    groups: Vec<u32>,
+    column_bytes: usize,
+    /// Where each group starts among the rows sorted by group, and those rows.
+    sorted: OnceLock<(Vec<u32>, Vec<u32>)>,
+}
+
+impl Log {
+    pub fn append(&mut self, columns: &[Flat], groups: &[u32]) -> Result<()> {
+        if self.groups.len() + groups.len() > i32::MAX as usize {
+            return Err(Error::of_kind(ErrorKind::Limit, "an aggregate cannot collect more than two billion values"));
+        }
+        for (index, column) in columns.iter().map(Flat::compact).enumerate() {
+            self.column_bytes += column.bytes();
+            match self.columns.get_mut(index) {
+                Some(logged) => logged.append(&column),
+                None => self.columns.push(column),
+            }
+        }
+        self.groups.extend_from_slice(groups);
+        self.sorted.take();
+        Ok(())
+    }
+
+    /// The rows of a group, in the order they came.
+    pub fn rows_of(&self, group: u32) -> &[u32] {
+        let (starts, rows) = self.sorted.get_or_init(|| {
+            // Counts go two places up: the sums then put starts one place up, and filling moves them to their own.
+            let mut starts = vec![0; self.groups.iter().max().map_or(0, |&last| last as usize + 3)];
+            self.groups.iter().for_each(|&group| starts[group as usize + 2] += 1);
+            (1..starts.len()).for_each(|index| starts[index] += starts[index - 1]);
+            let mut rows = vec![0; self.groups.len()];
+            for (row, &group) in (0..).zip(&self.groups) {
+                let next = &mut starts[group as usize + 1];
+                rows[*next as usize] = row;
+                *next += 1;
+            }
+            (starts, rows)
+        });
+        match starts.get(group as usize..group as usize + 2) {
+            Some(&[start, end]) => &rows[start as usize..end as usize],
+            _ => &[],
+        }
+    }
+
+    /// The rows of the groups `from`, and for each the group of `into` that it goes to.
+    pub fn select(&self, from: &[u32], into: &[u32]) -> (Vec<u32>, Vec<u32>) {
+        let (mut rows, mut groups) = (Vec::new(), Vec::new());
+        for (&from, &into) in from.iter().zip(into) {
+            rows.extend_from_slice(self.rows_of(from));
+            groups.resize(rows.len(), into);
+        }
+        (rows, groups)
+    }
+
+    /// All rows sorted by group, and each group's stretch of them.
+    pub fn by_group(&self, group_count: usize) -> (Vec<u32>, Vec<ListSpan>) {
+        let mut rows = Vec::with_capacity(self.groups.len());
+        let span = |group| {
+            let start = rows.len() as u32;
+            rows.extend_from_slice(self.rows_of(group));
+            ListSpan::between(start, rows.len() as u32)
+        };
+        let spans = (0..group_count as u32).map(span).collect();
+        (rows, spans)
+    }
+
+    pub fn take(&self, rows: &[u32]) -> Vec<Flat> {
+        self.columns.iter().map(|column| column.take(rows)).collect()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.column_bytes + 2 * self.groups.capacity() * size_of::<u32>()
+    }
+}
+
+type Finish = Box<dyn Fn(&[Flat], &[ListSpan]) -> Result<Flat> + Send + Sync>;
+
+/// Gathers the rows whose first argument is not NULL.
+pub struct Gather {
+    /// The arguments that are kept, and their types.
+    kept: Vec<(usize, DataType)>,
+    /// Gives a result for each stretch of the kept columns.
+    finish: Finish,
+}
+
+impl Gather {
+    pub fn aggregation(
+        parameters: Vec<DataType>,
+        returns: DataType,
+        kept: impl IntoIterator<Item = usize>,
+        finish: impl Fn(&[Flat], &[ListSpan]) -> Result<Flat> + Send + Sync + 'static,
+    ) -> Aggregation {
+        let kept = kept.into_iter().map(|index| (index, parameters[index].clone())).collect();
+        Aggregation::new(parameters, returns, Self { kept, finish: Box::new(finish) })
+    }
+
+    fn load(&self, arguments: &[Vector]) -> (Counted, Vec<Flat>) {
+        let counted = Counted::not_null(&arguments[..1]);
+        let columns =
+            self.kept.iter().map(|(index, _)| counted.of_flat(arguments[*index].flat().into_owned())).collect();
+        (counted, columns)
+    }
+}
+
+impl Method for Gather {
+    fn accumulator(self: Arc<Self>, returns: DataType) -> Box<dyn Accumulator> {
+        let columns = self.kept.iter().map(|(_, data_type)| Flat::empty(data_type)).collect();
+        Box::new(Gathered { gather: self, returns, log: Log { columns, ..Log::default() } })
+    }
+
+    fn over_frames(&self, arguments: &[Vector], _rows: usize, frames: &[ListSpan]) -> Result<Flat> {
+        let (counted, columns) = self.load(arguments);
+        (self.finish)(&columns, &counted.frames(frames))
+    }
+}
+
+struct Gathered {
+    gather: Arc<Gather>,
+    returns: DataType,
+    log: Log,
+}
+
+impl Accumulator for Gathered {
+    fn update(&mut self, arguments: &[Vector], groups: &[u32], _group_count: usize) -> Result<()> {
+        let (counted, columns) = self.gather.load(arguments);
+        self.log.append(&columns, &counted.of(groups))
+    }
+
+    fn merge(&mut self, other: &dyn Accumulator, from: &[u32], into: &[u32], _group_count: usize) -> Result<()> {
+        let other = &same_kind::<Self>(other).log;
+        let (rows, groups) = other.select(from, into);
+        self.log.append(&other.take(&rows), &groups)
+    }
+
+    fn finish(self: Box<Self>, group_count: usize) -> Result<Vector> {
+        let (rows, spans) = self.log.by_group(group_count);
+        Ok(Vector::new(self.returns, (self.gather.finish)(&self.log.take(&rows), &spans)?))
+    }
+
+    fn bytes(&self) -> usize {
+        self.log.bytes()
+    }
+}
+
+/// An array for each stretch of `elements`.
+pub fn arrays(elements: Flat, spans: Vec<ListSpan>) -> Flat {
+    Flat::new(Lists { spans: spans.into(), elements: Arc::new(elements) })
+}
+
+pub fn collect_list(call: &Call) -> Result<Aggregation> {
+    call.takes(1..=1)?;
+    let returns = DataType::array(call.arguments[0].data_type.clone());
+    let finish = |columns: &[Flat], spans: &[ListSpan]| Ok(arrays(columns[0].clone(), spans.to_vec()));
+    Ok(Aggregation { depends_on_order: true, ..Gather::aggregation(call.types(), returns, [0], finish) })
+}
+
+pub fn listagg(call: &Call) -> Result<Aggregation> {
+    call.takes(1..=2)?;
+    if call.arguments[0].data_type.element().is_some() {
+        return Err(call.mismatch(0, "text"));
+    }
+    let text = |value: &Value| if value.is_null() { Some(String::new()) } else { value.as_str().map(str::to_owned) };
+    let separator = call.constant(1, "the separator", text)?.unwrap_or_default();
+    let directions = call.options.within_group.clone();
+    let mut parameters = call.types();
+    parameters[0] = DataType::String;
+    let kept = std::iter::once(0).chain(parameters.len() - directions.len()..parameters.len());
+    let depends_on_order = directions.is_empty();
+    let finish = move |columns: &[Flat], spans: &[ListSpan]| join_texts(columns, spans, &separator, &directions);
+    Ok(Aggregation { depends_on_order, ..Gather::aggregation(parameters, DataType::String, kept, finish) })
+}
+
+/// Joins each stretch of the first column, in the order of the other columns.
+fn join_texts(columns: &[Flat], spans: &[ListSpan], separator: &str, directions: &[Direction]) -> Result<Flat> {
+    let (texts, mut joined, mut rows) = (columns[0].texts(), TextBuilder::new(spans.len()), Vec::new());
+    for span in spans {
+        let length: usize = texts.views()[span.range()].iter().map(|view| view.length() + separator.len()).sum();
+        if length >= TextBuilder::BUFFER_BYTES {
+            return Err(Error::of_kind(ErrorKind::Limit, "the result of `listagg` is longer than 1 GB"));
+        }
+        rows.clear();
+        rows.extend(span.range());
+        // Stable sorts, from the last key to the first.
+        for (key, direction) in columns[1..].iter().zip(directions).rev() {
+            rows.sort_by(|&a, &b| direction.compare(key, a, key, b));
+        }
+        joined.push_with(|out| {
+            out.reserve(length);
+            for (index, &row) in rows.iter().enumerate() {
+                out.push_str(if index == 0 { "" } else { separator });
+                out.push_str(texts.get(row));
+            }
+        });
+    }
+    Ok(Flat::with_validity(joined.finish(), spans.iter().map(|span| span.length > 0).collect()))
+}
