@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use super::aggregate::Aggregation;
-use super::join::{JoinLayout, JoinTable, join};
+use super::join::{HashJoin, JoinLayout};
 use super::layout::{Inputs, Layout, by_id};
 use super::ordered::{self, Collected};
 use super::pipeline::{Sink, Stream};
@@ -99,9 +99,10 @@ impl<'a> Executor<'a> {
             }
             Plan::Join(node) => {
                 let layout = JoinLayout::new(node, wanted);
-                let table =
-                    JoinTable::build(self.compute(layout.build.plan, &layout.build.inputs.exprs)?, &layout, runtime)?;
-                Ok(join(self.compute(layout.probe.plan, &layout.probe.inputs.exprs)?, table, layout, runtime))
+                let join =
+                    HashJoin::build(self.compute(layout.build.plan, &layout.build.inputs.exprs)?, layout, runtime)?;
+                let rows = self.compute(join.layout.probe.plan, &join.layout.probe.inputs.exprs)?;
+                join.probe(rows)
             }
             Plan::Aggregate { input, keys, aggregates } => {
                 let exprs: Vec<&Expr> = keys.iter().map(|(_, key)| key).collect();

@@ -3,12 +3,14 @@
 use super::keys::changes;
 use super::ordered::collect;
 use super::pipeline::Stream;
-use super::runs::{RunWriter, Sequence, plan_tasks};
-use super::sort::{SortColumn, numbered_runs, sort, sorted_rows, with_sequence};
+use super::runs::{RunWriter, drain, plan_tasks};
+use super::sort::{SortColumn, sort, sorted_rows, with_sequence};
 use crate::column::{Batch, DataType, Vector};
 use crate::error::Result;
 use crate::function::{WindowFunction, WindowInput};
 use crate::runtime::Runtime;
+
+const PURPOSE: &str = "the rows of one window partition";
 
 /// A window operator. Columns are named by their position in its input, which has these `types`.
 pub struct Window<'a> {
@@ -35,15 +37,14 @@ impl<'a> Window<'a> {
     }
 
     fn run_partitioned(self, input: Stream<'a>, runtime: &'a Runtime) -> Result<Stream<'a>> {
-        let types = [&self.types[..], &[Sequence::TYPE]].concat();
         let runs =
-            numbered_runs(input, &types, || RunWriter::by_hash(&types, &self.partition, "a window", runtime), runtime)?;
+            drain(input, runtime, || RunWriter::by_hash(&self.types, &self.partition, PURPOSE, runtime).numbered())?;
         let tasks = plan_tasks(runtime, |parts| runs.rows_in(parts));
         let keys: Vec<_> =
             self.partition.iter().copied().map(SortColumn::ascending).chain(self.order.iter().copied()).collect();
         let keys = with_sequence(&keys, self.types.len());
         Ok(Stream::of_tasks(tasks.len(), move |task, emit| {
-            let rows = runs.gather(&tasks[task]);
+            let (rows, _memory) = runs.gather(&tasks[task], runtime)?;
             let order = sorted_rows(&rows, &keys, usize::MAX);
             let sorted = |position: usize| rows.columns[position].take(&order);
             self.compute(rows.rows, &sorted)?.pieces(runtime.batch_rows).try_for_each(emit)
@@ -56,7 +57,7 @@ impl<'a> Window<'a> {
             [] => input,
             order => sort(input, &self.types, order, Vec::from_iter(0..self.types.len()), runtime)?,
         };
-        let collected = collect(input, "a window", runtime)?;
+        let collected = collect(input, PURPOSE, runtime)?;
         let rows = collected.concat(&self.types, runtime)?;
         if rows.rows == 0 {
             return Ok(Stream::default());

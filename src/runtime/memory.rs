@@ -17,6 +17,14 @@ impl MemoryBudget {
         Arc::new(Self { limit, used: AtomicUsize::new(0) })
     }
 
+    pub fn limit(&self) -> usize {
+        self.limit
+    }
+
+    pub fn used(&self) -> usize {
+        self.used.load(Relaxed)
+    }
+
     /// An empty reservation. `purpose` completes "not enough memory for …".
     pub fn reservation(self: &Arc<Self>, purpose: &'static str) -> Reservation {
         Reservation { budget: self.clone(), purpose, bytes: 0 }
@@ -40,6 +48,16 @@ impl Reservation {
         }
         self.bytes += bytes;
         Ok(())
+    }
+
+    /// Grows even past the limit, for state whose holder next asks whether to move it to disk.
+    pub fn grow_briefly(&mut self, bytes: usize) {
+        self.budget.used.fetch_add(bytes, Relaxed);
+        self.bytes += bytes;
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
     }
 
     pub fn resize(&mut self, bytes: usize) -> Result<()> {

@@ -52,6 +52,18 @@ impl Runtime {
         Self { threads: self.threads.min(1 + rows / (4 * self.batch_rows)), ..self.clone() }
     }
 
+    /// The memory that one worker may give to one piece of state without crowding out the others.
+    pub fn worker_share(&self) -> usize {
+        self.memory.limit() / 8 / self.threads
+    }
+
+    /// Whether a worker should move state of this size to disk. Large holders go first, and well before the limit,
+    /// because the tasks that later read the state need room too.
+    pub fn should_release(&self, bytes: impl FnOnce() -> usize) -> bool {
+        let (used, limit) = (self.memory.used(), self.memory.limit());
+        used > limit / 2 && (used > limit / 4 * 3 || bytes() > self.worker_share() / 2)
+    }
+
     /// Leaves a remark for the user, such as that rows were dropped. Repeats are ignored.
     pub fn note(&self, note: String) {
         let mut notes = lock(&self.notes);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::groups::{Grouping, Groups};
 use crate::column::Batch;
 use crate::error::Result;
-use crate::exec::pipeline::{Emit, Stream};
+use crate::exec::pipeline::{Emit, Sink, Stream};
 use crate::exec::runs::{Arrangement, RunWriter, Runs, plan_tasks, stretch};
 use crate::exec::sort::{SortColumn, sorted_rows};
 use crate::runtime::{Reservation, Runtime};
@@ -33,21 +33,27 @@ pub struct Collector<'a> {
 
 impl<'a> Collector<'a> {
     pub fn new(grouping: &'a Grouping<'a>, runtime: &'a Runtime) -> Self {
-        let set_aside = grouping.feeds.iter().map(|feed| RunWriter::by_hash(&feed.types, &feed.keys, PURPOSE, runtime));
+        let set_aside = grouping.feeds.iter().map(|feed| {
+            let writer = RunWriter::by_hash(&feed.types, &feed.keys, PURPOSE, runtime);
+            if feed.ordered { writer.numbered() } else { writer }
+        });
         let (groups, memory) = (Groups::new(grouping, None), runtime.memory.reservation(PURPOSE));
         Self { grouping, runtime, groups, memory, full: false, set_aside: set_aside.collect() }
     }
 
-    pub fn push(&mut self, feed: usize, batch: &Batch) -> Result<()> {
+    pub fn push(&mut self, feed: usize, morsel: usize, batch: Batch) -> Result<()> {
         if self.full || self.grouping.feeds[feed].ordered {
-            return self.set_aside[feed].push(batch);
+            return self.set_aside[feed].push(morsel, batch);
         }
         let before = self.groups.index.count();
-        self.groups.update(&self.grouping.feeds[feed], batch)?;
+        self.groups.update(&self.grouping.feeds[feed], &batch)?;
         let count = self.groups.index.count();
         let limit = if (count - before) * 4 > batch.rows { CACHED_GROUPS } else { MOST_GROUPS };
-        self.full = count > limit * self.runtime.batch_rows && !self.groups.index.is_direct();
-        self.memory.resize(self.groups.bytes())
+        let bytes = self.groups.bytes();
+        // These groups stay in memory to the end, so they only get a small share of it.
+        self.full = bytes > self.runtime.worker_share() / 2
+            || (count > limit * self.runtime.batch_rows && !self.groups.index.is_direct());
+        self.memory.resize(bytes)
     }
 }
 
@@ -77,9 +83,7 @@ impl Collection {
             Ok(Share { groups, arrangement, _memory })
         };
         let shares = runtime.for_rows(count).map(shares, arrange)?;
-        let set_aside =
-            grouping.feeds.iter().zip(writers).map(|(feed, writers)| Runs::new(&feed.types, writers, runtime));
-        Ok(Self { shares, set_aside: set_aside.collect::<Result<_>>()? })
+        Ok(Self { shares, set_aside: writers.into_iter().map(RunWriter::finish).collect::<Result<_>>()? })
     }
 
     /// The keys, then the aggregates.
@@ -109,12 +113,20 @@ impl Collection {
                 groups.merge(other, ids)?;
             }
         }
+        let mut memory = runtime.memory.reservation(PURPOSE);
         for (feed, runs) in grouping.feeds.iter().zip(&self.set_aside) {
-            let mut rows = runs.gather(parts);
+            let mut update = |batch: Batch| {
+                runtime.check_cancelled()?;
+                groups.update(feed, &batch)?;
+                memory.resize(groups.bytes())
+            };
             if feed.ordered {
-                rows = rows.take(&sorted_rows(&rows, &[SortColumn::ascending(feed.types.len() - 1)], usize::MAX));
+                let (rows, _memory) = runs.gather(parts, runtime)?;
+                let order = sorted_rows(&rows, &[SortColumn::ascending(feed.types.len())], usize::MAX);
+                order.chunks(runtime.batch_rows).try_for_each(|order| update(rows.take(order)))?;
+            } else {
+                runs.read(parts, runtime, &mut update)?;
             }
-            rows.pieces(runtime.batch_rows).try_for_each(|piece| groups.update(feed, &piece))?;
         }
         groups.finish()?.pieces(runtime.batch_rows).try_for_each(emit)
     }

@@ -17,7 +17,7 @@ pub struct Feed {
     pub types: Vec<DataType>,
     pub keys: Vec<usize>,
     pub calls: Vec<Call>,
-    /// The rows must be aggregated in the order of their last column, a sequence number.
+    /// The rows must be aggregated in the order of their stream.
     pub ordered: bool,
 }
 

@@ -8,7 +8,6 @@ use crate::column::{Batch, DataType, Value, selection};
 use crate::error::Result;
 use crate::exec::layout::Inputs;
 use crate::exec::pipeline::{Sink, Stream};
-use crate::exec::runs::Sequence;
 use crate::expr::Expr;
 use crate::plan::AggregateCall;
 use crate::runtime::Runtime;
@@ -38,8 +37,7 @@ impl<'a> Aggregation<'a> {
 
         let ordered = plain_calls.iter().any(|(_, call)| call.function.depends_on_order);
         let plain_calls = plain_calls.into_iter().map(|(function, call)| place(function, call, &mut inputs)).collect();
-        let types = inputs.types().into_iter().chain(ordered.then_some(Sequence::TYPE)).collect();
-        let mut feeds = vec![Feed { types, keys: key_positions.clone(), calls: plain_calls, ordered }];
+        let mut feeds = vec![Feed { types: inputs.types(), keys: key_positions.clone(), calls: plain_calls, ordered }];
 
         let mut distincts: Vec<Distinct<'a>> = Vec::new();
         for (function, call) in distinct_calls {
@@ -68,7 +66,6 @@ impl<'a> Aggregation<'a> {
     pub fn run(self, input: Stream<'_>, runtime: &'a Runtime) -> Result<Stream<'a>> {
         let sinks = input.run(runtime, || InputSink {
             aggregation: &self,
-            sequence: Sequence::default(),
             main: Collector::new(&self.grouping, runtime),
             distincts: self.distincts.iter().map(|distinct| Collector::new(&distinct.grouping, runtime)).collect(),
         })?;
@@ -100,7 +97,6 @@ fn place(function: usize, call: &AggregateCall, inputs: &mut Inputs) -> Call {
 
 struct InputSink<'a> {
     aggregation: &'a Aggregation<'a>,
-    sequence: Sequence,
     main: Collector<'a>,
     distincts: Vec<Collector<'a>>,
 }
@@ -112,15 +108,15 @@ impl Sink for InputSink<'_> {
             if let Some(filter) = distinct.filter {
                 rows = rows.select(&selection::true_rows(&batch.columns[filter].flat()));
             }
-            collector.push(0, &rows)?;
+            collector.push(0, morsel, rows)?;
         }
         let feed = &self.aggregation.grouping.feeds[0];
         if feed.calls.is_empty() && self.aggregation.distincts.iter().any(|distinct| distinct.filter.is_none()) {
             // Every group will come from that feed anyway.
             return Ok(());
         }
-        batch.columns.truncate(feed.types.len() - usize::from(feed.ordered));
-        self.main.push(0, &if feed.ordered { self.sequence.number(morsel, batch) } else { batch })
+        batch.columns.truncate(feed.types.len());
+        self.main.push(0, morsel, batch)
     }
 }
 
@@ -130,7 +126,7 @@ struct FeedSink<'a> {
 }
 
 impl Sink for FeedSink<'_> {
-    fn push(&mut self, _: usize, batch: Batch) -> Result<()> {
-        self.collector.push(self.feed, &batch)
+    fn push(&mut self, morsel: usize, batch: Batch) -> Result<()> {
+        self.collector.push(self.feed, morsel, batch)
     }
 }

@@ -4,9 +4,9 @@
 //! Choosing the side to collect is the optimizer's job.
 
 mod layout;
+mod operator;
 mod probe;
 mod table;
 
 pub use layout::JoinLayout;
-pub use probe::join;
-pub use table::JoinTable;
+pub use operator::HashJoin;

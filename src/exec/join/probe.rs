@@ -5,30 +5,21 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::layout::{Alone, JoinLayout, Origin};
-use super::table::JoinTable;
+use super::table::{JoinTable, Summary};
 use crate::column::{Batch, Buffer, DataType, Flat, NO_ROW, Physical, Vector, selection};
 use crate::error::{Error, Result};
 use crate::exec::keys::equal_pairs;
-use crate::exec::pipeline::{Emit, Operator, Step, Stream};
+use crate::exec::pipeline::{Emit, Operator, Step};
 use crate::plan::JoinKind;
 use crate::runtime::Runtime;
 
 /// Text from a table up to this size is passed on as a dictionary.
 const DICTIONARY_ROWS: usize = 1 << 14;
 
-/// The output of a join whose probe side is `input`.
-pub fn join<'a>(input: Stream<'a>, table: JoinTable, layout: JoinLayout<'a>, runtime: &'a Runtime) -> Stream<'a> {
-    let tracked = if layout.build.alone == Alone::None { 0 } else { table.rows };
-    let probe = Arc::new(Probe { table, layout, runtime, found: bytemuck::zeroed_vec(tracked) });
-    let size = runtime.batch_rows;
-    input.through_shared(probe.clone()).chain(Stream::of_tasks(tracked.div_ceil(size), move |task, emit| {
-        emit(probe.build_rows_alone(task * size, size.min(tracked - task * size)))
-    }))
-}
-
-struct Probe<'a> {
+pub struct Probe<'a> {
     table: JoinTable,
-    layout: JoinLayout<'a>,
+    layout: Arc<JoinLayout<'a>>,
+    summary: Summary,
     runtime: &'a Runtime,
     /// For each row of the table, whether it has had a match. Empty if that does not matter.
     found: Vec<AtomicBool>,
@@ -58,19 +49,26 @@ impl Pairs {
 
 impl Operator for Probe<'_> {
     fn step(&self) -> Step<'_> {
-        Box::new(|batch, emit| {
-            let heads = self.table.chains(&batch.pick(&self.layout.probe.keys), &self.layout.null_safe);
-            let any_match_will_do = !self.layout.gives_pairs() && self.found.is_empty() && self.codes_decide();
-            if self.table.unique || any_match_will_do {
-                self.join_heads(&batch, heads, emit)
-            } else {
-                self.join_chains(&batch, &heads, emit)
-            }
-        })
+        Box::new(|batch, emit| self.join(&batch, emit))
     }
 }
 
-impl Probe<'_> {
+impl<'a> Probe<'a> {
+    pub fn new(table: JoinTable, layout: Arc<JoinLayout<'a>>, summary: Summary, runtime: &'a Runtime) -> Self {
+        let found = bytemuck::zeroed_vec(if layout.build.alone == Alone::None { 0 } else { table.rows });
+        Self { table, layout, summary, runtime, found }
+    }
+
+    pub fn join(&self, batch: &Batch, emit: Emit<'_>) -> Result<()> {
+        let heads = self.table.chains(&batch.pick(&self.layout.probe.keys), &self.layout.null_safe);
+        let any_match_will_do = !self.layout.gives_pairs() && self.found.is_empty() && self.codes_decide();
+        if self.table.unique || any_match_will_do {
+            self.join_heads(batch, heads, emit)
+        } else {
+            self.join_chains(batch, &heads, emit)
+        }
+    }
+
     /// Whether rows with the same code always match.
     fn codes_decide(&self) -> bool {
         self.table.coder.exact_codes().is_some() && self.layout.condition.is_none()
@@ -218,16 +216,22 @@ impl Probe<'_> {
     }
 
     fn marks(&self, batch: &Batch, matched: &[bool]) -> Flat {
-        if !matches!(self.layout.kind, JoinKind::Mark { null_aware: true, .. }) || self.table.rows == 0 {
+        if !matches!(self.layout.kind, JoinKind::Mark { null_aware: true, .. }) || !self.summary.has_rows {
             return Flat::new(matched.to_vec());
         }
         let key = batch.columns[self.layout.probe.keys[0]].flat();
-        let known = |(row, &matched): (usize, &bool)| matched | (!self.table.has_null_key & key.is_valid(row));
+        let known = |(row, &matched): (usize, &bool)| matched | (!self.summary.has_null_key & key.is_valid(row));
         Flat::with_validity(matched.to_vec(), matched.iter().enumerate().map(known).collect())
     }
 
-    /// Of `count` build rows from `first` on, those that the join gives on their own.
-    fn build_rows_alone(&self, first: usize, count: usize) -> Batch {
+    pub fn closing_batches(&self) -> usize {
+        self.found.len().div_ceil(self.runtime.batch_rows)
+    }
+
+    /// Some of the build rows that the join gives on their own, once every probe row has been joined.
+    pub fn closing_batch(&self, index: usize) -> Batch {
+        let first = index * self.runtime.batch_rows;
+        let count = self.runtime.batch_rows.min(self.found.len() - first);
         let wanted = self.layout.build.alone == Alone::Matched;
         let mut rows = selection::matching(count, |row| self.found[first + row].load(Relaxed) == wanted);
         rows.iter_mut().for_each(|row| *row += first as u32);

@@ -8,49 +8,71 @@ use super::layout::JoinLayout;
 use crate::column::{Batch, Buffer, Flat, NO_ROW, Vector, selection};
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::keys::{CodeMap, Coder, Extent};
-use crate::exec::ordered::{Collected, collect};
-use crate::exec::pipeline::Stream;
 use crate::runtime::{Reservation, Runtime};
 
-const PURPOSE: &str = "the smaller side of a join";
+pub const PURPOSE: &str = "the smaller side of a join";
 
 /// Codes get a plain array if there are no more than this for each row, or few anyway.
 const DIRECT_CODES_PER_ROW: usize = 8;
 const FEW_CODES: usize = 1 << 18;
+
+/// What IN needs to know about the whole build side, of which a table may hold only a part.
+#[derive(Clone, Copy, Default)]
+pub struct Summary {
+    pub has_rows: bool,
+    pub has_null_key: bool,
+}
+
+impl Summary {
+    pub fn of(batch: &Batch, layout: &JoinLayout<'_>) -> Self {
+        let keys = batch.pick(&layout.build.keys);
+        let has_null_key = required_validity(&keys, &layout.null_safe).any(|validity| validity.contains(&false));
+        Self { has_rows: batch.rows > 0, has_null_key }
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self { has_rows: self.has_rows | other.has_rows, has_null_key: self.has_null_key | other.has_null_key }
+    }
+}
 
 pub struct JoinTable {
     pub rows: usize,
     /// By position in the build side's input. Keys are only kept if their codes are not exact.
     pub columns: Vec<Vector>,
     pub coder: Coder,
-    pub has_null_key: bool,
     /// No chain has a second row.
     pub unique: bool,
     heads: CodeMap,
     /// One more than the next row of each row's chain, so that memory which is never written ends chains.
     links: Vec<AtomicU32>,
-    _memory: Vec<Reservation>,
+    _memory: Reservation,
 }
 
 impl JoinTable {
-    pub fn build(input: Stream<'_>, layout: &JoinLayout<'_>, runtime: &Runtime) -> Result<Self> {
-        let Collected { batches, mut memory } = collect(input, PURPOSE, runtime)?;
+    /// The most memory that these rows take while a table is made of them: two copies, their slots and links.
+    pub fn bytes_to_build(rows: &Batch) -> usize {
+        2 * rows.bytes() + rows.rows * (DIRECT_CODES_PER_ROW + 1) * size_of::<AtomicU32>()
+    }
+
+    /// The batches are flat.
+    pub fn new(batches: &[Batch], layout: &JoinLayout<'_>, runtime: &Runtime) -> Result<Self> {
         let rows: usize = batches.iter().map(Batch::rows).sum();
         if rows >= NO_ROW as usize / 2 {
             return Err(Error::of_kind(ErrorKind::Limit, format!("{PURPOSE} has {rows} rows, which is too many")));
         }
         let runtime = &runtime.for_rows(rows);
-        let coder = choose_coder(&batches, layout, runtime)?;
+        let coder = choose_coder(batches, layout, runtime)?;
         let heads = match coder.exact_codes() {
-            Some(codes) if codes <= FEW_CODES.max(rows * DIRECT_CODES_PER_ROW) => CodeMap::direct(codes),
+            Some(codes) if codes <= FEW_CODES.min(runtime.worker_share() / 8).max(rows * DIRECT_CODES_PER_ROW) => {
+                CodeMap::direct(codes)
+            }
             _ => CodeMap::open(rows),
         };
-        let mut index_memory = runtime.memory.reservation(PURPOSE);
-        index_memory.grow(heads.bytes() + rows * size_of::<AtomicU32>())?;
-        memory.push(index_memory);
+        let mut memory = runtime.memory.reservation(PURPOSE);
+        memory.grow(heads.bytes() + rows * size_of::<AtomicU32>())?;
 
         let links: Vec<AtomicU32> = bytemuck::zeroed_vec(rows);
-        let (chained, has_null_key) = (AtomicBool::new(false), AtomicBool::new(false));
+        let chained = AtomicBool::new(false);
         let first_rows = batches.iter().scan(0, |next, batch| Some(std::mem::replace(next, *next + batch.rows as u32)));
         runtime.map(batches.iter().zip(first_rows), |(batch, first_row)| {
             let keys = batch.pick(&layout.build.keys);
@@ -66,7 +88,6 @@ impl JoinTable {
                 displaced = true;
             });
             chained.fetch_or(displaced, Relaxed);
-            has_null_key.fetch_or(ids.len() < batch.rows, Relaxed);
             Ok(())
         })?;
 
@@ -78,8 +99,8 @@ impl JoinTable {
             let parts = batches.iter().filter(|_| kept[position]).map(|batch| &batch.columns[position]);
             Ok(Vector::concat(data_type, parts))
         })?;
-        let (unique, has_null_key) = (!chained.into_inner(), has_null_key.into_inner());
-        Ok(Self { rows, columns, coder, has_null_key, unique, heads, links, _memory: memory })
+        memory.grow(columns.iter().map(|column| column.stored().bytes()).sum())?;
+        Ok(Self { rows, columns, coder, unique: !chained.into_inner(), heads, links, _memory: memory })
     }
 
     /// For each row of keys, the first row of the chain with their code, or [`NO_ROW`].

@@ -1,33 +1,18 @@
-//! Sorts any number of rows: workers make sorted runs, sampled keys cut all runs alike, and each task sorts one part.
+//! Sorts any number of rows: workers make sorted runs, sampled rows cut all runs alike, and each task sorts one part.
+
+use std::sync::Mutex;
 
 use super::rows::{SortColumn, compare, sorted_rows, with_sequence};
 use crate::column::{Batch, DataType};
 use crate::error::Result;
-use crate::exec::pipeline::{Sink, Stream};
-use crate::exec::runs::{Arrangement, PARTS, Run, RunWriter, Runs, Sequence, task_rows};
-use crate::runtime::Runtime;
+use crate::exec::pipeline::Stream;
+use crate::exec::runs::{Arrangement, PARTS, RunWriter, drain, task_rows};
+use crate::runtime::{Runtime, lock};
 
-/// Samples for each part. More make the parts more even.
-const SAMPLES: usize = 16;
+const PURPOSE: &str = "a sort";
 
-/// Drains a stream into runs whose last column is the rows' [`Sequence`] number.
-pub fn numbered_runs<'a>(
-    input: Stream<'_>,
-    types: &[DataType],
-    new_writer: impl Fn() -> RunWriter<'a> + Sync,
-    runtime: &Runtime,
-) -> Result<Runs> {
-    struct Numbering<'a>(Sequence, RunWriter<'a>);
-
-    impl Sink for Numbering<'_> {
-        fn push(&mut self, morsel: usize, batch: Batch) -> Result<()> {
-            self.1.push(&self.0.number(morsel, batch))
-        }
-    }
-
-    let sinks = input.run(runtime, || Numbering(Sequence::default(), new_writer()))?;
-    Runs::new(types, sinks.into_iter().map(|sink| sink.1).collect(), runtime)
-}
+/// The fewest samples for each part. More make the parts more even.
+const SAMPLES: usize = 24;
 
 /// The columns at `outputs` of the sorted input, whose columns have these types.
 pub fn sort<'a>(
@@ -37,51 +22,70 @@ pub fn sort<'a>(
     outputs: Vec<usize>,
     runtime: &'a Runtime,
 ) -> Result<Stream<'a>> {
-    let total_keys = with_sequence(keys, types.len());
-    let types = [types, &[Sequence::TYPE]].concat();
-    // A worker gets its rows in sequence, so a stable sort needs no look at the numbers.
-    let arrange =
-        |rows: &Batch| Arrangement { order: sorted_rows(rows, keys, usize::MAX), cuts: vec![0, rows.rows as u32] };
-    let mut runs =
-        numbered_runs(input, &types, || RunWriter::new(&types, Box::new(arrange), "a sort", runtime), runtime)?;
-    if let [run] = runs.runs.as_slice() {
+    let samples = Mutex::new(Vec::new());
+    let stride = task_rows(runtime).div_ceil(SAMPLES);
+    let arrange = |rows: &Batch| {
+        // A worker gets its rows in sequence, so a stable sort needs no look at the numbers.
+        let order = sorted_rows(rows, keys, usize::MAX);
+        let mut samples = lock(&samples);
+        // Runs of like data would give clumps of like samples if all started at the same row.
+        let first = (samples.len() * 397) % stride.min(rows.rows);
+        samples.push(rows.take(&Vec::from_iter(order.iter().copied().skip(first).step_by(stride))).compact());
+        Arrangement { order, cuts: vec![0, rows.rows as u32] }
+    };
+    let mut runs = drain(input, runtime, || RunWriter::new(types, Box::new(arrange), PURPOSE, runtime).numbered())?;
+    if let [run] = runs.held.as_slice() {
         return Ok(Stream::of_batch(run.rows.pick(&outputs), runs, runtime));
     }
-    let parts = cut_alike(&mut runs, &total_keys, runtime)?;
-    Ok(Stream::of_tasks(parts, move |part, emit| {
-        let rows = runs.gather(&(part..part + 1));
-        let (order, rows) = (sorted_rows(&rows, &total_keys, usize::MAX), rows.pick(&outputs));
+
+    let keys = with_sequence(keys, types.len());
+    let splitters = Splitters::new(&Batch::concat(&runs.types, &lock(&samples)), &keys);
+    if runs.has_spilled() {
+        let arrange = |rows: &Batch| {
+            let order = sorted_rows(rows, &keys, usize::MAX);
+            Arrangement { cuts: splitters.cut(rows, &|rank| order[rank] as usize), order }
+        };
+        let cut =
+            drain(runs.stream_spilled(), runtime, || RunWriter::new(&runs.types, Box::new(arrange), PURPOSE, runtime))?;
+        runs = cut;
+    } else {
+        runtime.map(&mut runs.held, |run| {
+            run.cuts = splitters.cut(&run.rows, &|rank| rank);
+            Ok(())
+        })?;
+    }
+    Ok(Stream::of_tasks(splitters.rows.rows + 1, move |part, emit| {
+        let (rows, _memory) = runs.gather(&(part..part + 1), runtime)?;
+        let (order, rows) = (sorted_rows(&rows, &keys, usize::MAX), rows.pick(&outputs));
         order.chunks(runtime.batch_rows).try_for_each(|order| emit(rows.take(order)))
     }))
 }
 
-/// Cuts all runs at the same sampled rows, and returns the number of parts. Under `keys` no two rows are equal.
-fn cut_alike(runs: &mut Runs, keys: &[SortColumn], runtime: &Runtime) -> Result<usize> {
-    let total = runs.rows_in(&(0..1));
-    let stride = (task_rows(runtime).max(total.div_ceil(PARTS)) / SAMPLES).max(1);
-    let sample = |(index, run): (usize, &Run)| {
-        // Runs of like data would give clumps of like samples if all started at the same row.
-        let first = index * stride / runs.runs.len();
-        run.rows.take(&Vec::from_iter((first as u32..run.rows.rows as u32).step_by(stride))).compact()
-    };
-    let samples = Batch::concat(&runs.types, &runs.runs.iter().enumerate().map(sample).collect::<Vec<_>>());
-    let splitters: Vec<u32> = sorted_rows(&samples, keys, usize::MAX).into_iter().step_by(SAMPLES).skip(1).collect();
-    runtime.map(&mut runs.runs, |run| {
+/// Rows, in order, that divide the input evenly. Under `keys` no two rows of the input are equal.
+struct Splitters<'a> {
+    rows: Batch,
+    keys: &'a [SortColumn],
+}
+
+impl<'a> Splitters<'a> {
+    fn new(samples: &Batch, keys: &'a [SortColumn]) -> Self {
+        let step = SAMPLES.max(samples.rows.div_ceil(PARTS));
+        let chosen: Vec<u32> = sorted_rows(samples, keys, usize::MAX).into_iter().step_by(step).skip(1).collect();
+        Self { rows: samples.take(&chosen), keys }
+    }
+
+    /// Where the splitters cut a batch. `row_of` gives the row that has a rank in the sorted order.
+    fn cut(&self, batch: &Batch, row_of: &dyn Fn(usize) -> usize) -> Vec<u32> {
         let mut start = 0;
-        let cuts = splitters.iter().map(|&splitter| {
-            let mut end = run.rows.rows;
+        let cuts = (0..self.rows.rows).map(|splitter| {
+            let mut end = batch.rows;
             while start < end {
                 let middle = start.midpoint(end);
-                if compare(keys, &run.rows, middle, &samples, splitter as usize).is_lt() {
-                    start = middle + 1
-                } else {
-                    end = middle
-                }
+                let before = compare(self.keys, batch, row_of(middle), &self.rows, splitter).is_lt();
+                (start, end) = if before { (middle + 1, end) } else { (start, middle) };
             }
             start as u32
         });
-        run.cuts = [0].into_iter().chain(cuts).chain([run.rows.rows as u32]).collect();
-        Ok(())
-    })?;
-    Ok(splitters.len() + 1)
+        [0].into_iter().chain(cuts).chain([batch.rows as u32]).collect()
+    }
 }

@@ -4,6 +4,6 @@ mod full;
 mod rows;
 mod top_k;
 
-pub use full::{numbered_runs, sort};
+pub use full::sort;
 pub use rows::{SortColumn, sorted_rows, with_sequence};
 pub use top_k::top_k;

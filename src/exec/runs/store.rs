@@ -1,0 +1,130 @@
+//! Finished runs, in memory or on disk, and the two ways to read a stretch of their parts.
+
+use std::ops::Range;
+
+use super::arrange::{stretch, task_rows};
+use super::spill::{Block, SpillFile};
+use crate::column::{Batch, DataType, Flat, Vector};
+use crate::error::Result;
+use crate::exec::pipeline::{Emit, Stream};
+use crate::runtime::{Reservation, Runtime};
+
+pub struct Run {
+    pub rows: Batch,
+    /// Where each part starts, then the number of rows.
+    pub cuts: Vec<u32>,
+    pub memory: Reservation,
+}
+
+/// Runs with the same column types and the same number of parts.
+pub struct Runs {
+    pub types: Vec<DataType>,
+    /// What the rows are kept for, to name in an error.
+    pub purpose: &'static str,
+    pub held: Vec<Run>,
+    /// For each part, its rows on disk. Empty while there are none.
+    spilled: Vec<Vec<Block>>,
+}
+
+impl Runs {
+    pub fn new(types: &[DataType], purpose: &'static str) -> Self {
+        Self { types: types.to_vec(), purpose, held: Vec::new(), spilled: Vec::new() }
+    }
+
+    pub fn absorb(&mut self, other: Runs) {
+        self.held.extend(other.held);
+        self.spilled.resize_with(self.spilled.len().max(other.spilled.len()), Vec::new);
+        self.spilled.iter_mut().zip(other.spilled).for_each(|(blocks, more)| blocks.extend(more));
+    }
+
+    pub fn has_spilled(&self) -> bool {
+        !self.spilled.is_empty()
+    }
+
+    pub fn held_bytes(&self) -> usize {
+        self.held.iter().map(|run| run.memory.bytes()).sum()
+    }
+
+    /// Moves all held rows to `file`, with each part's rows from all runs together.
+    pub fn spill(&mut self, file: &mut SpillFile, runtime: &Runtime) -> Result<()> {
+        let parts = self.held.first().map_or(0, |run| run.cuts.len() - 1);
+        let mut spilled = std::mem::take(&mut self.spilled);
+        spilled.resize_with(spilled.len().max(parts), Vec::new);
+        for (part, blocks) in spilled.iter_mut().enumerate() {
+            runtime.check_cancelled()?;
+            self.read_held(&(part..part + 1), runtime, &mut |batch| {
+                file.write(&batch).map(|block| blocks.push(block))
+            })?;
+        }
+        self.spilled = spilled;
+        self.held.clear();
+        file.flush()
+    }
+
+    pub fn rows_in(&self, parts: &Range<usize>) -> usize {
+        self.held_rows_in(parts) + self.blocks_in(parts).map(|block| block.rows).sum::<usize>()
+    }
+
+    /// Gives the rows of `parts` in no particular order, with few of them in memory at a time.
+    pub fn read(&self, parts: &Range<usize>, runtime: &Runtime, emit: Emit<'_>) -> Result<()> {
+        let mut in_pieces = |batch: Batch| batch.pieces(runtime.batch_rows).try_for_each(&mut *emit);
+        self.read_held(parts, runtime, &mut in_pieces)?;
+        self.blocks_in(parts).try_for_each(|block| in_pieces(block.read(&self.types)?))
+    }
+
+    /// All rows that are on disk.
+    pub fn stream_spilled(&self) -> Stream<'_> {
+        let blocks: Vec<&Block> = self.spilled.iter().flatten().collect();
+        Stream::of_tasks(blocks.len(), move |task, emit| emit(blocks[task].read(&self.types)?))
+    }
+
+    /// The rows of `parts` as one batch, with room in the budget for a second copy of them.
+    pub fn gather(&self, parts: &Range<usize>, runtime: &Runtime) -> Result<(Batch, Reservation)> {
+        let share = |run: &Run| run.memory.bytes() * stretch(&run.cuts, parts).len() / run.rows.rows;
+        let mut memory = runtime.memory.reservation(self.purpose);
+        memory.grow(
+            2 * self.held.iter().map(share).chain(self.blocks_in(parts).map(|block| block.bytes)).sum::<usize>(),
+        )?;
+        let blocks = self.blocks_in(parts).map(|block| block.read(&self.types)).collect::<Result<Vec<_>>>()?;
+        Ok((self.concat(self.held_stretches(parts).chain(blocks.iter().map(|block| (block, 0..block.rows)))), memory))
+    }
+
+    fn blocks_in(&self, parts: &Range<usize>) -> impl Iterator<Item = &Block> {
+        self.spilled.get(parts.clone()).unwrap_or_default().iter().flatten()
+    }
+
+    fn held_rows_in(&self, parts: &Range<usize>) -> usize {
+        self.held_stretches(parts).map(|(_, rows)| rows.len()).sum()
+    }
+
+    fn held_stretches(&self, parts: &Range<usize>) -> impl Iterator<Item = (&Batch, Range<usize>)> + Clone {
+        self.held.iter().map(|run| (&run.rows, stretch(&run.cuts, parts))).filter(|(_, rows)| !rows.is_empty())
+    }
+
+    /// Short stretches are joined into one batch. Long ones, as a heavy key makes them, are not worth copying.
+    fn read_held(&self, parts: &Range<usize>, runtime: &Runtime, emit: Emit<'_>) -> Result<()> {
+        let mut short = Vec::new();
+        for (batch, rows) in self.held_stretches(parts) {
+            if rows.len() * 2 < runtime.batch_rows {
+                short.push((batch, rows));
+            } else {
+                batch.slice(rows).pieces(task_rows(runtime)).try_for_each(&mut *emit)?;
+            }
+        }
+        let rows: usize = short.iter().map(|(_, rows)| rows.len()).sum();
+        let batches = rows.div_ceil(2 * task_rows(runtime)).max(1);
+        short.chunks(short.len().div_ceil(batches).max(1)).try_for_each(|some| emit(self.concat(some.iter().cloned())))
+    }
+
+    fn concat<'b>(&self, stretches: impl Iterator<Item = (&'b Batch, Range<usize>)> + Clone) -> Batch {
+        let column = |(index, data_type): (usize, &DataType)| {
+            let stretches: Vec<_> =
+                stretches.clone().map(|(batch, rows)| (&**batch.columns[index].stored(), rows)).collect();
+            let mut all = Flat::empty(data_type);
+            all.append_stretches(&stretches);
+            Vector::new(data_type.clone(), all)
+        };
+        let columns = self.types.iter().enumerate().map(column).collect();
+        Batch::new(columns, stretches.map(|(_, rows)| rows.len()).sum())
+    }
+}
