@@ -32,6 +32,15 @@ pub fn within(unscaled: i128, precision: u8) -> Option<i128> {
     (unscaled.unsigned_abs() < power_of_ten(precision) as u128).then_some(unscaled)
 }
 
+/// The product; `None` if 128 bits cannot hold it.
+#[inline(always)]
+pub fn multiply(left: i128, right: i128) -> Option<i128> {
+    match (i64::try_from(left), i64::try_from(right)) {
+        (Ok(left), Ok(right)) => Some(i128::from(left) * i128::from(right)),
+        _ => left.checked_mul(right),
+    }
+}
+
 /// How many digits `unscaled` has. Zero has one.
 pub fn digit_count(unscaled: i128) -> u8 {
     unscaled.unsigned_abs().checked_ilog10().unwrap_or(0) as u8 + 1
@@ -79,11 +88,44 @@ impl Rounding {
     #[inline]
     pub fn shift(self, unscaled: i128, shift: i64) -> Option<i128> {
         match (POWERS_OF_TEN.get(shift.unsigned_abs() as usize), shift >= 0) {
-            (Some(&power), true) => unscaled.checked_mul(power),
+            (Some(&power), true) => multiply(unscaled, power),
             (Some(&power), false) => Some(self.divide(unscaled, power)),
             (None, true) => (unscaled == 0).then_some(0),
             (None, false) => Some(self.divide(unscaled.signum(), 10)),
         }
+    }
+}
+
+/// Divides many numbers by one, with a multiplication and a shift in place of each division.
+#[derive(Clone, Copy)]
+pub struct Divisor {
+    pub value: u64,
+    reciprocal: u64,
+    shift: u32,
+}
+
+impl Divisor {
+    /// `None` unless `value` is from 2 to 2^63.
+    pub fn new(value: u128) -> Option<Self> {
+        let shift = value.checked_sub(1)?.checked_ilog2().filter(|&shift| shift < 63)?;
+        Some(Self { value: value as u64, reciprocal: (1u128 << (64 + shift)).div_ceil(value) as u64, shift })
+    }
+
+    /// The quotient, rounded.
+    #[inline(always)]
+    pub fn divide(self, dividend: i64, rounding: Rounding) -> i64 {
+        let magnitude = dividend.unsigned_abs();
+        let quotient = ((u128::from(magnitude) * u128::from(self.reciprocal)) >> 64) as u64 >> self.shift;
+        let remainder = magnitude - quotient * self.value;
+        let up = rounding.goes_up(dividend < 0, quotient & 1 == 1, remainder.into(), self.value.into());
+        let quotient = (quotient + u64::from(up)) as i64;
+        if dividend < 0 { -quotient } else { quotient }
+    }
+
+    /// What is left, with the dividend's sign.
+    #[inline(always)]
+    pub fn remainder(self, dividend: i64) -> i64 {
+        dividend.wrapping_sub(self.divide(dividend, Rounding::TowardZero).wrapping_mul(self.value as i64))
     }
 }
 
@@ -93,7 +135,7 @@ pub fn divide_scaled(dividend: i128, shift: u8, divisor: i128) -> Option<i128> {
     if divisor == 0 {
         return None;
     }
-    match POWERS_OF_TEN.get(usize::from(shift)).and_then(|&power| dividend.checked_mul(power)) {
+    match POWERS_OF_TEN.get(usize::from(shift)).and_then(|&power| multiply(dividend, power)) {
         Some(scaled) => Some(Rounding::HalfUp.divide(scaled, divisor)),
         None => divide_wide(I256::from(dividend).checked_mul(wide_power_of_ten(shift))?, divisor.into()),
     }
@@ -149,4 +191,21 @@ pub fn from_double(value: f64, scale: i64, rounding: Rounding) -> Option<i128> {
     }
     let (digits, written_scale) = value.is_finite().then(|| shortest(value))?;
     rounding.shift(digits.into(), scale - written_scale)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    proptest::proptest! {
+        #[test]
+        fn a_divisor_agrees_with_division(dividend: i64, divisor in 2..=i64::MAX, shift in 0..62) {
+            let divisor = (divisor >> shift).max(2);
+            let prepared = Divisor::new(divisor as u128).unwrap();
+            for dividend in [dividend, dividend / divisor * divisor, i64::MIN, i64::MAX] {
+                assert_eq!(prepared.divide(dividend, Rounding::Floor), dividend.div_euclid(divisor));
+                assert_eq!(prepared.remainder(dividend), dividend % divisor);
+            }
+        }
+    }
 }

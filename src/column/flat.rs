@@ -137,7 +137,9 @@ impl Flat {
 
     /// Values that are NULL where `validity` is false.
     pub fn with_validity(values: impl Into<Values>, validity: Vec<bool>) -> Self {
-        Self { values: values.into(), validity: validity.contains(&false).then(|| validity.into()) }
+        // Unlike a search that stops early, this vectorizes.
+        let all_valid = validity.iter().fold(true, |all, valid| all & valid);
+        Self { values: values.into(), validity: (!all_valid).then(|| validity.into()) }
     }
 
     pub fn empty(data_type: &DataType) -> Self {

@@ -104,6 +104,14 @@ impl Zone {
         })
     }
 
+    /// Like [`Self::instant`], but a time that clocks show twice is the one with the offset of the instant `near`.
+    #[inline]
+    pub fn instant_near(&self, local: i64, near: i64) -> i64 {
+        let offset = self.offset_at(near);
+        let guess = local.saturating_sub(offset);
+        if self.offset_at(guess) == offset { guess } else { self.instant(local) }
+    }
+
     /// The day that `instant` falls on.
     #[inline(always)]
     pub fn date(&self, instant: i64) -> i64 {

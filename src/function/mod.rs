@@ -2,11 +2,22 @@
 
 mod aggregate;
 mod bound;
+mod call;
+mod cast;
+mod coerce;
 mod context;
 mod entry;
+mod input;
+mod kernel;
+mod registry;
+mod scalar;
 mod window;
 
 pub use aggregate::{AggregateOptions, aggregate};
 pub use bound::{Accumulator, Aggregate, Argument, Frame, FrameBound, FrameUnits, Scalar, WindowFunction, WindowInput};
+pub use cast::{CastMode, cast};
+pub use coerce::{check_implicit_cast, common_type, comparison_type};
 pub use context::Context;
+pub use entry::{Function, FunctionKind};
+pub use registry::{catalog, kind_of, lookup, scalar};
 pub use window::{WindowOptions, window};

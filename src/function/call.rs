@@ -1,0 +1,247 @@
+//! A call that is being bound, and the three loops that turn a closure into its kernel.
+//!
+//! The closure's argument types are the function's signature. [`Call::map`] gives a fixed-width value,
+//! [`Call::slice`] a part of the first argument, and [`Call::write`] new text.
+
+use std::ops::Range;
+
+use super::bound::Argument;
+use super::coerce::upper;
+use super::context::Context;
+use super::input::{Closure, ClosureWith, Date, Inputs, Timestamp};
+use super::kernel::{Kernel, Rows};
+use crate::column::{DataType, Flat, Primitive, Text, Texts, Value};
+use crate::error::{Error, ErrorKind, Result};
+use crate::runtime::simd::vectorized;
+
+/// The most text that one function may make for one batch.
+pub const MAX_TEXT_BYTES: usize = 1 << 29;
+
+/// New text, as UTF-8. A closure appends its row's value.
+pub type Out = Vec<u8>;
+
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    pub name: &'static str,
+    /// As many as the function's usage allows, with defaults filled in.
+    pub arguments: &'a [Argument],
+    pub context: &'a Context,
+}
+
+impl<'a> Call<'a> {
+    pub fn type_of(&self, index: usize) -> &'a DataType {
+        &self.arguments[index].data_type
+    }
+
+    pub fn types(&self) -> Vec<DataType> {
+        self.arguments.iter().map(|argument| argument.data_type.clone()).collect()
+    }
+
+    pub fn constant(&self, index: usize) -> Option<&'a Value> {
+        self.arguments.get(index)?.constant.as_ref()
+    }
+
+    pub fn constant_integer(&self, index: usize) -> Option<i64> {
+        self.constant(index)?.as_int()
+    }
+
+    /// The error for arguments of types that the function does not take.
+    pub fn mismatch(&self) -> Error {
+        let types: Vec<_> = self.types().iter().map(upper).collect();
+        Error::new(format!("`{}` does not take {}", self.name, types.join(" and ")))
+    }
+
+    /// The error for an argument that must be a constant.
+    pub fn needs_constant(&self, what: &str) -> Error {
+        Error::sql(format!("`{}` needs a constant as {what}", self.name))
+    }
+
+    /// The closure may also run on the arbitrary values that NULL rows hold, so it must not panic on any.
+    pub fn map<I: Inputs, R: Answer<Value: Output>>(&self, closure: impl Closure<I, R>) -> Result<Kernel> {
+        let (bound, can_fail) = I::bind(self.arguments)?;
+        let kernel = Kernel::new(I::data_types(), R::Value::data_type(), move |rows| {
+            let columns = I::open(&bound, rows, 0)?;
+            let (mut slots, mut answered) = (vec![Default::default(); rows.count], R::flags(rows));
+            let fill = {
+                #[inline(always)]
+                |slots: &mut [<R::Value as Output>::Slot], answered: &mut [bool]| {
+                    for (row, slot) in slots.iter_mut().enumerate() {
+                        if I::PLAIN || rows.wants(row) {
+                            *slot = closure.call(I::get(&columns, row)).record(answered, row).slot();
+                        }
+                    }
+                }
+            };
+            match I::PLAIN {
+                true => vectorized(
+                    #[inline(always)]
+                    || fill(&mut slots, &mut answered),
+                ),
+                false => fill(&mut slots, &mut answered),
+            }
+            Ok(Flat::with_validity(slots, answered))
+        });
+        Ok(kernel.can_fail_if(can_fail))
+    }
+
+    /// The closure gives a range of the first argument's bytes, which the result shares.
+    pub fn slice<I: Inputs, R: Answer<Value = Range<usize>>>(
+        &self,
+        closure: impl for<'t> ClosureWith<Text<'t>, I, R> + Send + Sync + 'static,
+    ) -> Result<Kernel> {
+        let (bound, can_fail) = I::bind(&self.arguments[1..])?;
+        let kernel = Kernel::new([vec![DataType::String], I::data_types()].concat(), DataType::String, move |rows| {
+            let (whole, columns, mut answered) = (rows.flat(0), I::open(&bound, rows, 1)?, R::flags(rows));
+            let parts = whole.texts().parts(
+                #[inline(always)]
+                |row, text| match I::PLAIN || rows.wants(row) {
+                    true => closure.call(text, I::get(&columns, row)).record(&mut answered, row),
+                    false => 0..0,
+                },
+            );
+            Ok(Flat::with_validity(parts, answered))
+        });
+        Ok(kernel.can_fail_if(can_fail))
+    }
+
+    /// The closure appends its value to the buffer that it is given first.
+    pub fn write<I: Inputs, R: Written>(
+        &self,
+        closure: impl for<'o> ClosureWith<&'o mut Out, I, R> + Send + Sync + 'static,
+    ) -> Result<Kernel> {
+        let (bound, can_fail) = I::bind(self.arguments)?;
+        let kernel = Kernel::new(I::data_types(), DataType::String, move |rows| {
+            let columns = I::open(&bound, rows, 0)?;
+            write_rows(
+                rows,
+                #[inline(always)]
+                |out, row| closure.call(out, I::get(&columns, row)),
+            )
+        });
+        Ok(kernel.can_fail_if(can_fail || R::CAN_FAIL))
+    }
+}
+
+/// The text that `write` appends for each wanted row.
+#[inline(always)]
+pub fn write_rows<R: Written>(rows: &Rows<'_>, mut write: impl FnMut(&mut Out, usize) -> R) -> Result<Flat> {
+    let (mut out, mut ends) = (Vec::with_capacity(rows.count * 32), vec![0; rows.count]);
+    let mut answered = R::Answer::flags(rows);
+    for (row, end) in ends.iter_mut().enumerate() {
+        if rows.wants(row) {
+            write(&mut out, row).settle()?.record(&mut answered, row);
+            make_room(&out, 0)?;
+        }
+        *end = out.len() as u32;
+    }
+    Ok(Flat::with_validity(Texts::from_joined(out, &ends), answered))
+}
+
+/// Refuses `more` bytes if they would take the batch's text past its limit.
+#[inline(always)]
+pub fn make_room(out: &Out, more: usize) -> Result<()> {
+    #[cold]
+    fn too_much() -> Error {
+        let message = format!("a function would make more than {} MiB of text at once", MAX_TEXT_BYTES >> 20);
+        Error::of_kind(ErrorKind::Limit, message)
+    }
+    if out.len().saturating_add(more) > MAX_TEXT_BYTES { Err(too_much()) } else { Ok(()) }
+}
+
+/// A fixed-width result.
+pub trait Output: Default {
+    type Slot: Primitive;
+    fn data_type() -> DataType;
+    fn slot(self) -> Self::Slot;
+}
+
+/// What a closure gives: a value, or an `Option` of one if some rows have no answer.
+pub trait Answer {
+    type Value;
+
+    /// Where [`Self::record`] notes the rows that have an answer. Empty if all do.
+    fn flags(_: &Rows<'_>) -> Vec<bool> {
+        Vec::new()
+    }
+
+    fn record(self, answered: &mut [bool], row: usize) -> Self::Value;
+}
+
+impl<T: Default> Answer for Option<T> {
+    type Value = T;
+
+    fn flags(rows: &Rows<'_>) -> Vec<bool> {
+        vec![true; rows.count]
+    }
+
+    #[inline(always)]
+    fn record(self, answered: &mut [bool], row: usize) -> T {
+        answered[row] = self.is_some();
+        self.unwrap_or_default()
+    }
+}
+
+macro_rules! answers {
+    ($($value:ty $(: $data_type:expr, $slot:ty, $convert:expr)?;)*) => {$(
+        impl Answer for $value {
+            type Value = Self;
+
+            #[inline(always)]
+            fn record(self, _: &mut [bool], _: usize) -> Self {
+                self
+            }
+        }
+
+        $(impl Output for $value {
+            type Slot = $slot;
+
+            fn data_type() -> DataType {
+                $data_type
+            }
+
+            #[inline(always)]
+            fn slot(self) -> $slot {
+                $convert(self)
+            }
+        })?
+    )*};
+}
+answers! {
+    ();
+    Range<usize>;
+    bool: DataType::Boolean, bool, bool::from;
+    i32: DataType::Int, i64, i64::from;
+    u32: DataType::Int, i64, i64::from;
+    usize: DataType::Int, i64, |count| count as i64;
+    i64: DataType::BigInt, i64, i64::from;
+    i128: DataType::Decimal { precision: 38, scale: 0 }, i128, i128::from;
+    f64: DataType::Double, f64, f64::from;
+    Date: DataType::Date, i64, |Date(days)| days;
+    Timestamp: DataType::Timestamp, i64, |Timestamp(micros)| micros;
+}
+
+/// What a closure that writes text gives: nothing, an `Option` if some rows have no answer, or a `Result`.
+pub trait Written {
+    type Answer: Answer<Value = ()>;
+    const CAN_FAIL: bool = false;
+    fn settle(self) -> Result<Self::Answer>;
+}
+
+impl<T: Answer<Value = ()>> Written for T {
+    type Answer = T;
+
+    #[inline(always)]
+    fn settle(self) -> Result<T> {
+        Ok(self)
+    }
+}
+
+impl Written for Result<()> {
+    type Answer = ();
+    const CAN_FAIL: bool = true;
+
+    #[inline(always)]
+    fn settle(self) -> Self {
+        self
+    }
+}
