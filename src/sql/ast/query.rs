@@ -321,7 +321,7 @@ impl Call {
 pub enum Window {
     /// One defined in the WINDOW clause.
     Named(Ident),
-    Spec(WindowSpec),
+    Spec(Box<WindowSpec>),
 }
 
 #[derive(Clone, Debug, PartialEq)]

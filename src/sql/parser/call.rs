@@ -137,7 +137,7 @@ impl Parser {
             let partition_by = if is_partitioned { parser.list(Self::expr)? } else { Vec::new() };
             let order_by =
                 if parser.eat_any(&["ORDER BY", "SORT BY"]) { parser.list(Self::order_key)? } else { Vec::new() };
-            Ok(Window::Spec(WindowSpec { partition_by, order_by, frame: parser.frame()? }))
+            Ok(Window::Spec(Box::new(WindowSpec { partition_by, order_by, frame: parser.frame()? })))
         })
     }
 

@@ -1,0 +1,273 @@
+//! GROUP BY. Grouping sets repeat each row once for each set, with NULL for the keys that the set leaves out.
+
+use super::binder::Binder;
+use super::block::{GroupingCall, Stage};
+use super::build::substitute;
+use super::call::check_arity;
+use super::item::{Item, item_at};
+use super::typing::{int, null};
+use crate::column::{DataType, Value};
+use crate::error::{Error, Result, Span};
+use crate::expr::{Column, Expr};
+use crate::plan::node::Plan;
+use crate::sql::ast::{self, Call, ExprKind, GroupBy, Grouping};
+
+const MAX_SETS: usize = 4096;
+
+/// One bit of `grouping_id()` for each.
+const MAX_KEYS_IN_SETS: usize = 63;
+
+/// Positions in [`GroupKeys::keys`].
+type KeySet = Vec<usize>;
+
+#[derive(Default)]
+pub struct GroupKeys {
+    /// No two are equal.
+    keys: Vec<Expr>,
+    /// `None` for a plain GROUP BY.
+    sets: Option<Vec<KeySet>>,
+    /// Each key as the query writes it.
+    pub written: Vec<(ast::Expr, Expr)>,
+}
+
+impl GroupKeys {
+    pub fn plain(keys: Vec<Expr>) -> Self {
+        Self { keys, ..Self::default() }
+    }
+
+    fn position(&mut self, key: &Expr) -> usize {
+        self.keys.iter().position(|known| known == key).unwrap_or_else(|| {
+            self.keys.push(key.clone());
+            self.keys.len() - 1
+        })
+    }
+}
+
+/// Rewrites `value` to read `keys` in place of their definitions. Gives a column of `input` that it still reads.
+pub fn regroup(value: &mut Expr, keys: &[(Column, Expr)], input: &[Column]) -> Option<Column> {
+    let mut is_root = true;
+    value.replace(&mut |part| {
+        // A constant inside an expression stays one, even if the same constant is a key.
+        let is_whole = std::mem::take(&mut is_root);
+        keys.iter()
+            .find(|(_, key)| key == part && (is_whole || !key.is_constant()))
+            .map(|(column, _)| column.clone().into())
+    });
+    let mut stray = None;
+    value.for_each_column(&mut |column| stray = stray.or(input.contains(column).then_some(column)));
+    stray.cloned()
+}
+
+impl Binder<'_> {
+    pub(super) fn group_keys(&mut self, group_by: &GroupBy, items: &[Item]) -> Result<GroupKeys> {
+        let mut keys = GroupKeys::default();
+        let elements = match group_by {
+            GroupBy::Elements(elements) => elements,
+            GroupBy::All(_) => {
+                for item in items.iter().filter(|item| self.block().stage(&item.value).is_none()) {
+                    keys.position(&item.value);
+                    keys.written
+                        .extend((!item.value.is_constant()).then(|| (item.written.clone(), item.value.clone())));
+                }
+                return Ok(keys);
+            }
+        };
+        let mut sets = vec![KeySet::new()];
+        for element in elements {
+            let choices = self.key_sets(element, items, &mut keys)?;
+            check_set_count(sets.len() * choices.len())?;
+            sets = sets.iter().flat_map(|set| choices.iter().map(move |choice| [&set[..], choice].concat())).collect();
+        }
+        if elements.iter().any(|element| !matches!(element, Grouping::Keys(_))) {
+            keys.sets = Some(sets);
+        }
+        Ok(keys)
+    }
+
+    fn key_sets(&mut self, element: &Grouping, items: &[Item], keys: &mut GroupKeys) -> Result<Vec<KeySet>> {
+        let mut bind = |group: &Vec<ast::Expr>| -> Result<KeySet> {
+            group.iter().map(|key| self.group_key(key, items, keys)).collect()
+        };
+        match element {
+            Grouping::Keys(group) => Ok(vec![bind(group)?]),
+            Grouping::Rollup(groups) => {
+                let groups = groups.iter().map(bind).collect::<Result<Vec<_>>>()?;
+                Ok((0..=groups.len()).rev().map(|kept| groups[..kept].concat()).collect())
+            }
+            Grouping::Cube(groups) => groups.iter().try_fold(vec![KeySet::new()], |sets, group| {
+                let group = bind(group)?;
+                check_set_count(sets.len() * 2)?;
+                Ok(sets.into_iter().flat_map(|set| [[&set[..], &group].concat(), set]).collect())
+            }),
+            Grouping::Sets { keys: listed, sets } => {
+                bind(listed)?;
+                let sets = sets.iter().map(|set| self.key_sets(set, items, keys)).collect::<Result<Vec<_>>>()?;
+                Ok(sets.concat())
+            }
+        }
+    }
+
+    fn group_key(&mut self, written: &ast::Expr, items: &[Item], keys: &mut GroupKeys) -> Result<usize> {
+        // Binding a subquery or `rand()` a second time would give another value than the select item's.
+        let repeated =
+            || items.iter().find(|item| item.written == written && !matches!(written.kind, ExprKind::Star(_)));
+        let (written, key) = match item_at(written, items, "GROUP BY")?.or_else(repeated) {
+            Some(item) => (item.written, item.value.clone()),
+            None => (written, self.expr(written)?),
+        };
+        self.block().check_stage(&key, Stage::Input, "GROUP BY")?;
+        if !key.is_constant() {
+            keys.written.push((written.clone(), key.clone()));
+        }
+        Ok(keys.position(&key))
+    }
+
+    /// `grouping(key)` and `grouping_id(keys)`, whose values are known once the sets are.
+    pub(super) fn grouping_call(&mut self, call: &Call, span: &Span) -> Result<Expr> {
+        let is_single = call.name.is("grouping");
+        if is_single {
+            check_arity("grouping", call.args.len(), 1..=1, span)?;
+        }
+        let preferred = std::mem::take(&mut self.block().prefers_aliases);
+        let noted = GroupingCall { keys: self.exprs(&call.args)?, span: span.clone() };
+        let column = self.ids.column(&call.name.text, if is_single { DataType::TinyInt } else { DataType::BigInt });
+        let block = self.block();
+        block.prefers_aliases = preferred;
+        if let Some((known, _)) =
+            block.groupings.iter().find(|(known, other)| known.name == column.name && *other == noted)
+        {
+            return Ok(known.clone().into());
+        }
+        block.stages.insert(column.id, (Stage::Grouped, span.clone()));
+        block.groupings.push((column.clone(), noted));
+        Ok(column.into())
+    }
+
+    /// Groups `plan`, computing the block's aggregates, and rewrites `values` to read the groups.
+    pub(super) fn group(
+        &mut self,
+        plan: Plan,
+        keys: GroupKeys,
+        mut values: Vec<&mut Expr>,
+        span: &Span,
+    ) -> Result<Plan> {
+        let aggregates: Vec<_> =
+            self.block().aggregates.drain(..).map(|(column, noted)| (column, noted.call)).collect();
+        let arguments = aggregates.iter().flat_map(|(_, call)| call.arguments.iter().chain(&call.filter));
+        let plan = self.provide(plan, keys.keys.iter().chain(arguments))?;
+        let input = plan.columns();
+        let named = |key: Expr| self.define(key.as_column().map_or("key", |column| &column.name), key.clone());
+        let outputs: Vec<_> = keys.keys.into_iter().map(named).collect();
+
+        let (plan, groupings) = match keys.sets {
+            Some(sets) => {
+                let (plan, mut keys) = self.repeat_for_sets(plan, &outputs, &sets, span)?;
+                let set = self.copy_of(plan.columns().last().expect("the set's number was just added"));
+                let groupings = self.grouping_values(&outputs, &sets, &set.0, span)?;
+                keys.push(set);
+                (plan.group(keys, aggregates), groupings)
+            }
+            None if let Some((_, call)) = self.block().groupings.first() => {
+                return Err(
+                    Error::sql("grouping() and grouping_id() need ROLLUP, CUBE or GROUPING SETS").at(&call.span)
+                );
+            }
+            None => (plan.group(outputs.clone(), aggregates), Vec::new()),
+        };
+
+        let block = self.blocks.last_mut().expect("a block is being grouped");
+        for value in values
+            .iter_mut()
+            .map(|value| &mut **value)
+            .chain(block.deferred.iter_mut().flat_map(|(_, deferred)| deferred.inputs()))
+        {
+            if let Some(column) = regroup(value, &outputs, &input) {
+                let name = block
+                    .mentions
+                    .get(&column.id)
+                    .map(Span::text)
+                    .filter(|text| !text.contains('*'))
+                    .unwrap_or(&column.name);
+                let error = Error::sql(format!(
+                    "the column `{}` is neither in GROUP BY nor inside an aggregate",
+                    name.replace('`', "")
+                ));
+                let hint = "add it to GROUP BY, or wrap it in any_value() if any of a group's values will do";
+                return Err(error.at(block.mentions.get(&column.id).unwrap_or(span)).hint(hint));
+            }
+            substitute(value, &groupings);
+        }
+        Ok(plan)
+    }
+
+    /// Gives the repeated rows, whose last column is the set's number from 1, and the keys as they are there.
+    fn repeat_for_sets(
+        &mut self,
+        plan: Plan,
+        keys: &[(Column, Expr)],
+        sets: &[KeySet],
+        span: &Span,
+    ) -> Result<(Plan, Vec<(Column, Expr)>)> {
+        if keys.len() > MAX_KEYS_IN_SETS {
+            return Err(Error::sql(format!("grouping sets can have at most {MAX_KEYS_IN_SETS} keys")).at(span));
+        }
+        // A key is computed once, not once for each set.
+        let mut computed = Vec::new();
+        let mut value = |(column, key): &(Column, Expr)| match key {
+            Expr::Column(_) => key.clone(),
+            _ => self.column_among(&mut computed, &column.name, key).into(),
+        };
+        let values: Vec<Expr> = keys.iter().map(&mut value).collect();
+        let row = |(set, number): (&KeySet, i32)| {
+            let masked = |(index, value): (usize, &Expr)| {
+                if set.contains(&index) { value.clone() } else { null(value.data_type()) }
+            };
+            values.iter().enumerate().map(masked).chain([int(number)]).collect()
+        };
+        let mut columns: Vec<_> = keys.iter().map(|(column, _)| self.copy_of(column).0).collect();
+        let keys = keys.iter().zip(&columns).map(|((key, _), masked)| (key.clone(), masked.clone().into())).collect();
+        columns.push(self.ids.column("set", DataType::Int));
+        let rows = sets.iter().zip(1..).map(row).collect();
+        Ok((Plan::Expand { input: Box::new(plan.extend(computed)), columns, rows }, keys))
+    }
+
+    /// Defines each grouping call as a look-up by the set's number. A bit is 1 where the set leaves its key out.
+    fn grouping_values(
+        &mut self,
+        keys: &[(Column, Expr)],
+        sets: &[KeySet],
+        set: &Column,
+        span: &Span,
+    ) -> Result<Vec<(Column, Expr)>> {
+        let calls = std::mem::take(&mut self.block().groupings);
+        let define = |(column, call): (Column, GroupingCall)| {
+            let positions: Option<Vec<_>> =
+                call.keys.iter().map(|asked| keys.iter().position(|(_, key)| key == asked)).collect();
+            let positions = positions.filter(|positions| positions.len() <= MAX_KEYS_IN_SETS);
+            let Some(mut positions) = positions else {
+                return Err(
+                    Error::sql(format!("the arguments of {}() must be keys of GROUP BY", column.name)).at(&call.span)
+                );
+            };
+            if positions.is_empty() {
+                positions.extend(0..keys.len());
+            }
+            let bits = |set: &KeySet| {
+                Value::Int(positions.iter().fold(0, |bits, key| bits << 1 | i64::from(!set.contains(key))))
+            };
+            let table = Expr::literal(
+                &Value::Array(sets.iter().map(bits).collect()),
+                DataType::array(column.data_type.clone()),
+            );
+            Ok((column, self.apply("element_at", vec![table, set.clone().into()], span)?))
+        };
+        calls.into_iter().map(define).collect()
+    }
+}
+
+fn check_set_count(count: usize) -> Result<()> {
+    if count > MAX_SETS {
+        return Err(Error::sql(format!("GROUP BY makes more than {MAX_SETS} grouping sets")));
+    }
+    Ok(())
+}
