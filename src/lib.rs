@@ -1,4 +1,21 @@
 //! Stoa is a columnar SQL engine that runs Spark, Hive and Byzer scripts straight off CSV files.
+//!
+//! Everything starts from a [`Session`]. It gives a result as typed [`Rows`], or writes it to an [`Output`].
+//!
+//! ```
+//! use stoa::{Session, Value};
+//!
+//! let mut session = Session::new();
+//! session.set_parameter("device", "Mobile");
+//! let rows = session.query("SELECT sex FROM 'testdata/shop/user_table.csv' WHERE device = :device ORDER BY 1 LIMIT 1")?;
+//! assert_eq!(rows.fields()[0].name, "sex");
+//! assert_eq!(rows.into_values()?, [[Value::from("Female")]]);
+//! # Ok::<(), stoa::Error>(())
+//! ```
+//!
+//! The default feature, `cli`, only builds the `stoa` command. A program that embeds the engine can turn it off.
+
+#![warn(missing_docs)]
 
 mod catalog;
 mod column;
@@ -8,8 +25,18 @@ mod expr;
 mod format;
 mod function;
 mod plan;
+pub mod report;
 mod runtime;
+mod session;
 mod sql;
+mod storage;
 
 pub use column::{Batch, DataType, Field, IntervalUnit, Value, Vector};
 pub use error::{Error, ErrorKind, Place, Result, Span, SqlText};
+pub use format::write::{Format, visible};
+pub use session::{Canceller, Output, Rows, Script, Session};
+
+/// Runs the manual's Rust examples as doctests.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct Manual;

@@ -1,10 +1,11 @@
 //! The temporary tables and views of a session.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 
 use super::files::FileSource;
 use crate::format::Table;
+use crate::runtime::lock;
 use crate::sql::ast::{Ident, Query};
 
 /// Names and what they stand for. A clone is a snapshot, and costs nothing until one side changes.
@@ -14,8 +15,14 @@ pub struct Definitions(Arc<BTreeMap<String, Arc<Definition>>>);
 pub struct Definition {
     pub name: String,
     pub source: Source,
-    /// The rows that `CACHE TABLE` keeps.
-    pub cache: Mutex<Option<Arc<dyn Table>>>,
+    pub cache: Mutex<Option<Cache>>,
+}
+
+/// The rows that `CACHE TABLE` keeps.
+pub struct Cache {
+    pub rows: Arc<dyn Table>,
+    /// The names, in lower case, that a view's query reads. Redefining one outdates the rows.
+    pub reads: BTreeSet<String>,
 }
 
 pub enum Source {
@@ -36,6 +43,12 @@ pub struct View {
     pub sees: Option<Definitions>,
 }
 
+impl Definition {
+    pub fn uncache(&self) -> Option<Cache> {
+        lock(&self.cache).take()
+    }
+}
+
 impl Definitions {
     pub fn get(&self, name: &str) -> Option<&Arc<Definition>> {
         self.0.get(&name.to_lowercase())
@@ -48,11 +61,21 @@ impl Definitions {
 
     /// Adds or replaces a name.
     pub fn define(&mut self, name: &str, source: Source) {
+        self.remove(name);
         let definition = Definition { name: name.into(), source, cache: Mutex::default() };
         Arc::make_mut(&mut self.0).insert(name.to_lowercase(), Arc::new(definition));
     }
 
     pub fn remove(&mut self, name: &str) {
         Arc::make_mut(&mut self.0).remove(&name.to_lowercase());
+        self.outdate_readers(name);
+    }
+
+    /// Drops the cached rows of every view that reads `name`.
+    pub fn outdate_readers(&self, name: &str) {
+        let name = name.to_lowercase();
+        for definition in self.iter() {
+            lock(&definition.cache).take_if(|cache| cache.reads.contains(&name));
+        }
     }
 }

@@ -7,7 +7,7 @@ mod files;
 mod resolve;
 mod types;
 
-pub use definitions::{Definition, Definitions, Source, View};
-pub use files::{FileSource, OpenFiles};
+pub use definitions::{Cache, Definition, Definitions, Source, View};
+pub use files::{FileCache, FileSource, OpenFiles};
 pub use resolve::{Catalog, Relation};
 pub use types::data_type;

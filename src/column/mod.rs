@@ -3,6 +3,7 @@
 //! A [`Batch`] is a few thousand rows, held as one [`Vector`] for each column. A vector is flat, constant or a
 //! dictionary; in each form its values lie in a [`Flat`], which has one of six physical layouts.
 
+mod access;
 mod batch;
 mod buffer;
 pub mod calendar;

@@ -73,7 +73,7 @@ impl Vector {
     }
 
     /// Where among the stored values a row lies.
-    fn slot(&self, row: usize) -> usize {
+    pub(super) fn slot(&self, row: usize) -> usize {
         assert!(row < self.len(), "no row {row} in a vector of {} rows", self.len());
         match &self.form {
             Form::Flat => row,

@@ -2,19 +2,26 @@
 
 use super::table::{Chunk, Morsels, Reader, Scan, Table};
 use crate::column::{Batch, DataType, Field, Flat, Vector};
-use crate::error::Result;
-use crate::runtime::Runtime;
+use crate::error::{Error, Result};
+use crate::runtime::{Reservation, Runtime};
 
 pub struct MemoryTable {
     label: String,
     fields: Vec<Field>,
     batches: Vec<Batch>,
+    doubts: Vec<Option<Error>>,
+    _memory: Option<Reservation>,
 }
 
 impl MemoryTable {
     /// Batches may be of any size.
     pub fn new(label: impl Into<String>, fields: Vec<Field>, batches: Vec<Batch>) -> Self {
-        Self { label: label.into(), fields, batches }
+        Self { label: label.into(), fields, batches, doubts: Vec::new(), _memory: None }
+    }
+
+    /// The table as a copy of a query's rows: it keeps their share of the budget, and their columns' doubts.
+    pub fn holding(self, memory: Reservation, doubts: Vec<Option<Error>>) -> Self {
+        Self { doubts, _memory: Some(memory), ..self }
     }
 
     /// What a SELECT without FROM reads.
@@ -34,6 +41,10 @@ impl Table for MemoryTable {
 
     fn estimated_rows(&self) -> u64 {
         self.batches.iter().map(|batch| batch.rows as u64).sum()
+    }
+
+    fn doubt(&self, column: usize) -> Option<Error> {
+        self.doubts.get(column)?.clone()
     }
 
     fn scan<'a>(&'a self, _: &[usize], runtime: &'a Runtime) -> Result<Box<dyn Scan + 'a>> {

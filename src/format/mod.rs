@@ -2,6 +2,7 @@
 
 mod memory;
 mod table;
+pub mod write;
 mod writer;
 
 pub use memory::{MemoryTable, RangeTable};

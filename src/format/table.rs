@@ -1,5 +1,6 @@
 //! What a scan needs from a table: its rows in numbered morsels, as chunks that decode columns on request.
 
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::column::{Field, Vector};
@@ -33,6 +34,16 @@ pub trait Table: Send + Sync {
     /// For a column that is text only because its numbers or dates are in doubt, the error for computing with it.
     fn doubt(&self, _column: usize) -> Option<Error> {
         None
+    }
+
+    /// The files that the table reads.
+    fn files(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// What was found out about the files, as names and values for `DESCRIBE`.
+    fn details(&self) -> Vec<(String, String)> {
+        Vec::new()
     }
 
     fn has_files(&self) -> bool {

@@ -9,6 +9,28 @@ pub enum Piece {
     Rows(Batch),
 }
 
+impl Piece {
+    /// Panics if the piece holds rows.
+    pub fn bytes(&self) -> &[u8] {
+        let Self::Bytes(bytes) = self else { panic!("expected encoded bytes") };
+        bytes
+    }
+
+    /// Panics if the piece holds bytes.
+    pub fn into_rows(self) -> Batch {
+        let Self::Rows(batch) = self else { panic!("expected rows") };
+        batch
+    }
+
+    /// The memory that the piece takes.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Bytes(bytes) => bytes.len(),
+            Self::Rows(batch) => batch.bytes(),
+        }
+    }
+}
+
 /// Takes the rows of one result. Whoever made the writer finishes it, once the query has succeeded.
 pub trait Writer: Sync {
     /// Called on any worker, in any order. The batch is never empty, and its text may point into an input file.

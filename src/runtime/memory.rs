@@ -1,24 +1,39 @@
 //! The memory budget. State that grows with the input holds a [`Reservation`] for its size.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use sysinfo::System;
 
 use crate::error::{Error, ErrorKind, Result};
+
+const ON_ANY_MACHINE: usize = 16 << 20;
 
 /// A number of bytes that all threads of a session share.
 #[derive(Debug)]
 pub struct MemoryBudget {
-    limit: usize,
+    /// Unset until it is needed, if it is the machine's.
+    limit: OnceLock<usize>,
     used: AtomicUsize,
 }
 
 impl MemoryBudget {
     pub fn new(limit: usize) -> Arc<Self> {
-        Arc::new(Self { limit, used: AtomicUsize::new(0) })
+        Arc::new(Self { limit: limit.into(), used: AtomicUsize::new(0) })
+    }
+
+    /// Four fifths of the memory of the machine or container.
+    pub fn of_machine() -> Arc<Self> {
+        Arc::new(Self { limit: OnceLock::new(), used: AtomicUsize::new(0) })
     }
 
     pub fn limit(&self) -> usize {
-        self.limit
+        *self.limit.get_or_init(|| machine_memory().map_or(usize::MAX, |bytes| bytes / 5 * 4))
+    }
+
+    /// Whether this many bytes are within the limit. Asking the system would take as long as a small query.
+    pub fn allows(&self, bytes: usize) -> bool {
+        (self.limit.get().is_none() && bytes <= ON_ANY_MACHINE) || bytes <= self.limit()
     }
 
     pub fn used(&self) -> usize {
@@ -31,6 +46,13 @@ impl MemoryBudget {
     }
 }
 
+fn machine_memory() -> Option<usize> {
+    let mut system = System::new().ok()?;
+    system.refresh_memory();
+    let bytes = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
+    bytes.try_into().ok().filter(|&bytes| bytes > 0)
+}
+
 /// A share of the budget, given back when it is dropped.
 #[derive(Debug)]
 pub struct Reservation {
@@ -41,9 +63,13 @@ pub struct Reservation {
 
 impl Reservation {
     pub fn grow(&mut self, bytes: usize) -> Result<()> {
-        let MemoryBudget { limit, used } = &*self.budget;
-        if used.fetch_update(Relaxed, Relaxed, |used| used.checked_add(bytes).filter(|sum| sum <= limit)).is_err() {
-            let message = format!("not enough memory for {}: the limit is {} MB", self.purpose, limit >> 20);
+        let budget = &self.budget;
+        if budget
+            .used
+            .fetch_update(Relaxed, Relaxed, |used| used.checked_add(bytes).filter(|&sum| budget.allows(sum)))
+            .is_err()
+        {
+            let message = format!("not enough memory for {}: the limit is {} MB", self.purpose, budget.limit() >> 20);
             return Err(Error::of_kind(ErrorKind::Limit, message).hint("raise the memory limit, or read fewer rows"));
         }
         self.bytes += bytes;

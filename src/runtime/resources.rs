@@ -60,8 +60,9 @@ impl Runtime {
     /// Whether a worker should move state of this size to disk. Large holders go first, and well before the limit,
     /// because the tasks that later read the state need room too.
     pub fn should_release(&self, bytes: impl FnOnce() -> usize) -> bool {
-        let (used, limit) = (self.memory.used(), self.memory.limit());
-        used > limit / 2 && (used > limit / 4 * 3 || bytes() > self.worker_share() / 2)
+        let used = self.memory.used();
+        !self.memory.allows(used.saturating_mul(2))
+            && (used > self.memory.limit() / 4 * 3 || bytes() > self.worker_share() / 2)
     }
 
     /// Leaves a remark for the user, such as that rows were dropped. Repeats are ignored.

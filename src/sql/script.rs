@@ -4,9 +4,9 @@
 
 use std::sync::Arc;
 
-use super::ast::{Statement, StatementKind};
+use super::ast::{Query, Statement, StatementKind};
 use super::lexer::{Lexer, Token, TokenKind};
-use super::parser::{Parser, all_of_table};
+use super::parser::Parser;
 use super::variables::{Lookup, fill_arguments, replace_variables};
 use crate::error::{Error, Result, SqlText};
 
@@ -40,6 +40,12 @@ impl Script {
         self.is_byzer
     }
 
+    /// The line on which the next statement starts; `None` if none is left.
+    pub fn next_line(&self) -> Option<usize> {
+        let closing = || self.epilogue.as_ref().map(|statement| statement.span.line());
+        self.pending.last().map(|pending| pending.source.first_line).or_else(closing)
+    }
+
     /// The next statement, with its variables replaced and macros expanded. `lookup` also finds a macro's body.
     pub fn next_statement(&mut self, lookup: Lookup) -> Option<Result<Statement>> {
         while let Some(pending) = self.pending.pop() {
@@ -69,7 +75,7 @@ impl Script {
             && is_query
             && self.pending.is_empty()
         {
-            let kind = StatementKind::Query(Box::new(all_of_table(view.name.clone())));
+            let kind = StatementKind::Query(Box::new(Query::all_of_table(view.name.clone())));
             self.epilogue = Some(Statement { kind, span: statement.span.clone() });
         }
         Ok(Some(statement))

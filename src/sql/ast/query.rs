@@ -24,6 +24,11 @@ impl Query {
         Self { with: Vec::new(), body, order_by: Vec::new(), limit: None, offset: None, span }
     }
 
+    /// `SELECT * FROM table`.
+    pub fn all_of_table(table: Name) -> Self {
+        Self::all_of(Relation { span: table.span(), kind: RelationKind::Named(table), alias: None })
+    }
+
     /// `SELECT * FROM relation`.
     pub fn all_of(relation: Relation) -> Self {
         let span = relation.span.clone();

@@ -3,8 +3,8 @@
 use super::cursor::Parser;
 use crate::error::{Error, Result, Span, SqlText};
 use crate::sql::ast::{
-    CreateTable, CreateView, Export, ExportTarget, Ident, IfExists, Name, Property, Query, Relation, RelationKind,
-    SaveMode, Set, SetValue, Statement, StatementKind, Storage,
+    CreateTable, CreateView, Export, ExportTarget, Ident, IfExists, Name, Property, Query, SaveMode, Set, SetValue,
+    Statement, StatementKind, Storage,
 };
 use crate::sql::lexer::TokenKind;
 
@@ -90,7 +90,7 @@ impl Parser {
         self.expect("AS")?;
         let name = self.ident()?;
         if format.is("hive") {
-            return Ok(temporary_view(name, all_of_table(table_name(&path, &span))));
+            return Ok(temporary_view(name, Query::all_of_table(table_name(&path, &span))));
         }
         options.push(Property { key: Ident { text: "path".into(), span }, value: path });
         Ok(StatementKind::CreateTable(Box::new(CreateTable {
@@ -103,7 +103,7 @@ impl Parser {
 
     pub(super) fn byzer_save(&mut self) -> Result<StatementKind> {
         let mode = if self.is_at(1, "AS") { None } else { self.choose(&SAVE_MODES) }.unwrap_or(SaveMode::ErrorIfExists);
-        let query = all_of_table(self.name()?);
+        let query = Query::all_of_table(self.name()?);
         self.expect("AS")?;
         let start = self.span();
         let (format, path) = self.format_and_path()?;
@@ -130,11 +130,6 @@ fn temporary_view(name: Ident, query: Query) -> StatementKind {
     let (name, if_exists) = (name.into(), IfExists::Replace);
     let view = CreateView { name, temporary: true, if_exists, columns: Vec::new(), comment: None, query };
     StatementKind::CreateView(Box::new(view))
-}
-
-/// `SELECT * FROM table`.
-pub fn all_of_table(table: Name) -> Query {
-    Query::all_of(Relation { span: table.span(), kind: RelationKind::Named(table), alias: None })
 }
 
 /// The name in ``hive.`db.table` ``.

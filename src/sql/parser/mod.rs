@@ -13,5 +13,4 @@ mod statement;
 mod tests;
 mod write;
 
-pub use byzer::all_of_table;
 pub use cursor::{Parser, with_stack};

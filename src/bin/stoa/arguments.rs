@@ -1,0 +1,135 @@
+//! The command line, as the user typed it.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+use stoa::Format;
+
+const EXAMPLES: &str = "\
+Examples:
+  stoa -e \"SELECT city, sum(amount) FROM 'sales.csv' GROUP BY city\"
+  stoa -f daily.sql -d day=2024-05-01 -o daily.csv
+  stoa report funnel --data exports/";
+
+type Pair = (String, String);
+
+/// Runs Spark, Hive and Byzer SQL straight off CSV files.
+///
+/// With no script, it runs standard input.
+#[derive(Parser)]
+#[command(name = "stoa", version, after_help = EXAMPLES, disable_help_subcommand = true)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+
+    /// A file of SQL to run
+    #[arg(value_name = "SCRIPT", group = "source")]
+    pub script: Option<PathBuf>,
+
+    /// Run this SQL
+    #[arg(short, short_alias = 'c', long, value_name = "SQL", group = "source", allow_hyphen_values = true)]
+    pub execute: Option<String>,
+
+    /// Run the SQL in this file
+    #[arg(short, long, value_name = "SCRIPT", group = "source")]
+    pub file: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run built-in reports or your own; with no name, list the built-in ones
+    Report(ReportArguments),
+}
+
+#[derive(Args)]
+pub struct ReportArguments {
+    /// A built-in report, or the path of a report file
+    #[arg(value_name = "REPORT")]
+    pub names: Vec<String>,
+
+    /// Find each input in this folder by its names
+    #[arg(long, value_name = "FOLDER", requires = "names")]
+    pub data: Option<PathBuf>,
+
+    /// Read an input from this file, glob or folder
+    #[arg(long = "table", value_name = "INPUT=PATH", value_parser = pair, requires = "names")]
+    pub tables: Vec<Pair>,
+
+    /// Take a column from a column or expression of the file
+    #[arg(long = "map", value_name = "[INPUT.]COLUMN=SQL", value_parser = pair, requires = "names")]
+    pub columns: Vec<Pair>,
+
+    /// Give only the result of this name
+    #[arg(long, value_name = "RESULT", requires = "names")]
+    pub only: Option<String>,
+
+    /// Print the report's file instead of running it
+    #[arg(long, requires = "names", conflicts_with = "output")]
+    pub sql: bool,
+}
+
+/// What scripts and reports have in common.
+#[derive(Args)]
+pub struct Options {
+    /// Write to this file, in the format of its extension
+    #[arg(short, long, value_name = "FILE", global = true)]
+    pub output: Option<PathBuf>,
+
+    /// table, csv, tsv, json, jsonl or markdown [default: table on a terminal, else csv]
+    #[arg(long, global = true)]
+    pub format: Option<Format>,
+
+    /// Write NULL as this text
+    #[arg(long, value_name = "TEXT", global = true, allow_hyphen_values = true)]
+    pub null: Option<String>,
+
+    /// Set a default for reading CSV, such as encoding=gbk
+    #[arg(long, value_name = "OPTION=VALUE", value_parser = pair, global = true)]
+    pub csv: Vec<Pair>,
+
+    /// Set the variable ${NAME}
+    #[arg(short, long, visible_alias = "hivevar", value_name = "NAME=VALUE", value_parser = pair, global = true)]
+    pub define: Vec<Pair>,
+
+    /// Set a setting, or the variable ${hiveconf:NAME}
+    #[arg(long, visible_alias = "conf", value_name = "NAME=VALUE", value_parser = pair, global = true)]
+    pub hiveconf: Vec<Pair>,
+
+    /// Run this file first, without showing its results
+    #[arg(short, long, value_name = "SCRIPT", global = true)]
+    pub init: Vec<PathBuf>,
+
+    /// Start in this database
+    #[arg(long, value_name = "NAME", global = true)]
+    pub database: Option<String>,
+
+    /// Print no notes, only errors
+    #[arg(short = 'S', long, global = true)]
+    pub silent: bool,
+
+    /// Use this many threads [default: all cores]
+    #[arg(long, value_name = "N", global = true)]
+    pub threads: Option<NonZeroUsize>,
+
+    /// Hold no more than this, such as 2GB [default: 80% of the memory]
+    #[arg(long, value_name = "SIZE", value_parser = size, global = true)]
+    pub memory_limit: Option<usize>,
+
+    /// Print how long each statement or report took
+    #[arg(long, global = true)]
+    pub timing: bool,
+}
+
+fn pair(text: &str) -> Result<Pair, &'static str> {
+    let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
+    Ok((name.into(), value.into()))
+}
+
+fn size(text: &str) -> Result<usize, &'static str> {
+    let bytes = parse_size::Config::new().with_binary().parse_size(text).map_err(|_| "expected a size such as 2GB")?;
+    Ok(usize::try_from(bytes).unwrap_or(usize::MAX))
+}

@@ -1,0 +1,56 @@
+//! From options to a session and an output.
+
+use std::io::{IsTerminal, stdout};
+use std::path::Path;
+use std::time::Instant;
+
+use stoa::{Error, Format, Output, Result, Script, Session};
+
+use crate::arguments::Options;
+use crate::messages::say;
+
+impl Options {
+    pub fn session(&self) -> Result<Session> {
+        let mut session = Session::new();
+        self.threads.into_iter().for_each(|threads| session.set_threads(threads.get()));
+        self.memory_limit.into_iter().for_each(|bytes| session.set_memory_limit(bytes));
+        self.csv.iter().try_for_each(|(option, value)| session.set_csv_default(option, value))?;
+        for (namespace, pairs) in [("hiveconf", &self.hiveconf), ("hivevar", &self.define)] {
+            pairs.iter().try_for_each(|(name, value)| session.set_variable(&format!("{namespace}:{name}"), value))?;
+        }
+        if let Some(database) = &self.database {
+            session.execute(&format!("USE `{}`", database.replace('`', "``")))?;
+        }
+        self.init.iter().try_for_each(|path| session.execute_script(read_script(path)?))?;
+        Ok(session)
+    }
+
+    pub fn destination(&self) -> Result<Output<'static>> {
+        let usual = if stdout().is_terminal() { Format::Table } else { Format::Csv };
+        let output = match &self.output {
+            Some(path) if path != Path::new("-") => Output::file(path, self.format)?,
+            _ => Output::new(stdout(), self.format.unwrap_or(usual)),
+        };
+        Ok(self.null.iter().fold(output, Output::with_null))
+    }
+
+    pub fn tell(&self, lines: impl IntoIterator<Item = String>) {
+        lines.into_iter().filter(|_| !self.silent).for_each(|line| say(&line));
+    }
+
+    /// Does some work, and then prints its notes, and its time if that was asked for.
+    pub fn observe<T>(&self, session: &mut Session, work: impl FnOnce(&mut Session) -> Result<T>) -> Result<T> {
+        let start = Instant::now();
+        let outcome = work(session);
+        self.tell(session.take_notes().into_iter().map(|note| format!("note: {note}")));
+        if self.timing && outcome.is_ok() {
+            say(&format!("time: {:.3} s", start.elapsed().as_secs_f64()));
+        }
+        outcome
+    }
+}
+
+pub fn read_script(path: &Path) -> Result<Script> {
+    let unreadable = |cause| Error::new(format!("cannot read the script: {cause}")).in_file(path);
+    Ok(Script::new(&path.display().to_string(), &std::fs::read_to_string(path).map_err(unreadable)?))
+}

@@ -1,0 +1,92 @@
+//! The output formats, by name and by extension.
+
+use std::str::FromStr;
+
+use super::cells::visible;
+use super::delimited::Delimited;
+use super::encoder::{Encoder, Layout};
+use super::json::Json;
+use super::markdown::{Markdown, push_escaped};
+use super::terminal::Terminal;
+use crate::error::{Error, Result};
+
+/// A way to write results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// Aligned columns in a frame, for people.
+    Table,
+    /// Comma-separated values with a header, quoted as in RFC 4180.
+    Csv,
+    /// The same, separated by tabs.
+    Tsv,
+    /// An array with an object for each row.
+    Json,
+    /// An object on each line.
+    JsonLines,
+    /// A table in GitHub's Markdown.
+    Markdown,
+}
+
+/// Each format's name, then the extensions that stand for it.
+const NAMES: [(Format, &str, &[&str]); 6] = [
+    (Format::Table, "table", &[]),
+    (Format::Csv, "csv", &["csv", "txt"]),
+    (Format::Tsv, "tsv", &["tsv", "tab"]),
+    (Format::Json, "json", &["json"]),
+    (Format::JsonLines, "jsonl", &["jsonl", "ndjson"]),
+    (Format::Markdown, "markdown", &["md", "markdown"]),
+];
+
+impl Format {
+    /// `extension` is in lower case.
+    pub(crate) fn of_extension(extension: &str) -> Result<Self> {
+        let known = NAMES.iter().find(|(_, _, extensions)| extensions.contains(&extension));
+        known.map(|&(format, ..)| format).ok_or_else(|| {
+            Error::sql(format!("Stoa does not write .{extension} files"))
+                .hint("end the name in .csv, .tsv, .json, .jsonl or .md, or choose a format with --format")
+        })
+    }
+
+    /// Whether several results in a row still make a well-formed file.
+    pub(crate) fn holds_several(self) -> bool {
+        matches!(self, Self::Table | Self::Markdown)
+    }
+
+    /// What goes before a result. Formats that programs read have nothing.
+    pub(crate) fn preface(self, heading: Option<&str>, is_first: bool) -> String {
+        let mut preface = String::from(if is_first || !self.holds_several() { "" } else { "\n" });
+        match (self, heading) {
+            (Self::Table, Some(heading)) => preface.extend([&*visible(heading), "\n"]),
+            (Self::Markdown, Some(heading)) => {
+                preface += "## ";
+                push_escaped(heading, &mut preface);
+                preface += "\n\n";
+            }
+            _ => {}
+        }
+        preface
+    }
+
+    pub(crate) fn encoder(self, layout: Layout) -> Box<dyn Encoder> {
+        match self {
+            Self::Table => Box::new(Terminal::new(layout)),
+            Self::Csv => Box::new(Delimited::new(layout, b',')),
+            Self::Tsv => Box::new(Delimited::new(layout, b'\t')),
+            Self::Json => Box::new(Json::new(layout, true)),
+            Self::JsonLines => Box::new(Json::new(layout, false)),
+            Self::Markdown => Box::new(Markdown(layout)),
+        }
+    }
+}
+
+/// Reads `table`, `csv`, `tsv`, `json`, `jsonl` or `markdown`.
+impl FromStr for Format {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let known = NAMES.iter().find(|(_, name, _)| name.eq_ignore_ascii_case(text));
+        let unknown = || Error::sql(format!("the formats are {}", NAMES.map(|(_, name, _)| name).join(", ")));
+        known.map(|&(format, ..)| format).ok_or_else(unknown)
+    }
+}

@@ -1,0 +1,15 @@
+//! Results as text: CSV, TSV, JSON, Markdown and the terminal's table.
+//!
+//! Each format prints a batch column by column, and then only moves finished cells into rows.
+
+mod cells;
+mod delimited;
+mod encoder;
+mod json;
+mod kind;
+mod markdown;
+mod terminal;
+
+pub use cells::{printed, visible};
+pub use encoder::{Encoder, Layout};
+pub use kind::Format;

@@ -1,0 +1,136 @@
+//! Reads the `-- @word head: tail` comments of a report file.
+
+use std::path::Path;
+
+use super::declaration::{Chart, ChartKind, Column, Input, Kind, Parameter, Report, Section};
+use crate::{Error, Result};
+
+const WORDS: [&str; 7] = ["title", "parameter", "input", "column", "use", "result", "chart"];
+
+const KINDS: [(&str, Kind); 4] =
+    [("text", Kind::Text), ("number", Kind::Number), ("date", Kind::Date), ("timestamp", Kind::Timestamp)];
+
+const CHARTS: [(&str, ChartKind); 5] = [
+    ("bar", ChartKind::Bar),
+    ("line", ChartKind::Line),
+    ("pie", ChartKind::Pie),
+    ("funnel", ChartKind::Funnel),
+    ("heatmap", ChartKind::Heatmap),
+];
+
+/// Finds the declarations that `@use name.input` draws on.
+pub type Shared<'a> = &'a dyn Fn(&str) -> Result<Report>;
+
+pub fn parse(name: &str, text: &str, shared: Shared) -> Result<Report> {
+    let mut report = Report { name: name.into(), title: name.into(), text: text.into(), ..Report::default() };
+    for (line, number) in text.trim_start_matches('\u{feff}').lines().zip(1..) {
+        let annotation = line.trim().strip_prefix("--").and_then(|comment| comment.trim_start().strip_prefix('@'));
+        let (word, rest) = annotation.map_or(("", ""), |text| text.split_once([' ', '\t']).unwrap_or((text, "")));
+        if annotation.is_some() {
+            let declared = declare(&mut report, word, rest.trim(), number, shared);
+            declared.map_err(|error| error.on_line(Path::new(name), number as u64))?;
+        }
+        match report.inputs.last().filter(|_| word == "use") {
+            Some(input) => report.sql += &written_out(input),
+            None => report.sql.extend([line, "\n"]),
+        }
+    }
+    Ok(report)
+}
+
+fn declare(report: &mut Report, word: &str, rest: &str, line: usize, shared: Shared) -> Result<()> {
+    let (head, tail) = rest.split_once(": ").map_or((rest, ""), |(head, tail)| (head.trim(), tail.trim()));
+    let misplaced = |after: &str| Error::sql(format!("@{word} must follow an @{after}"));
+    match word {
+        "title" => report.title = rest.into(),
+        "parameter" => {
+            let (name, default) =
+                head.split_once('=').map_or((head, None), |(name, value)| (name, Some(value.trim().into())));
+            report.parameters.push(Parameter { name: name_and_flags(name, &[])?.0, default, about: tail.into() });
+        }
+        "input" => {
+            let (name, flags) = name_and_flags(head, &["optional"])?;
+            let is_optional = !flags.is_empty();
+            report.inputs.push(Input { name, other_names: list(tail, " | "), is_optional, columns: Vec::new() });
+        }
+        "column" => {
+            let (name, flags) = name_and_flags(head, &[&KINDS.map(|(word, _)| word)[..], &["optional"]].concat())?;
+            let kind = KINDS.iter().find(|(word, _)| flags.contains(word)).map_or(Kind::Any, |&(_, kind)| kind);
+            let column =
+                Column { name, kind, other_names: list(tail, " | "), is_optional: flags.contains(&"optional") };
+            report.inputs.last_mut().ok_or_else(|| misplaced("input"))?.columns.push(column);
+        }
+        "use" => report.inputs.push(borrow(head, &list(tail, ","), shared)?),
+        "result" => {
+            let name = name_and_flags(head, &[])?.0;
+            if report.sections.iter().any(|section| section.name == name) {
+                return Err(Error::sql(format!("there is a result named `{name}` already")));
+            }
+            let heading = if tail.is_empty() { &name } else { tail }.into();
+            report.sections.push(Section { name, heading, chart: None, line });
+        }
+        "chart" => {
+            let kind = CHARTS.iter().find(|(word, _)| *word == head).map(|&(_, kind)| kind);
+            let kind = kind.ok_or_else(|| unknown("chart", head, &CHARTS.map(|(word, _)| word)))?;
+            let (measures, labels) = tail.split_once(" by ").unwrap_or((tail, ""));
+            let chart = Chart { kind, measures: list(measures, ","), labels: list(labels, ",") };
+            report.sections.last_mut().ok_or_else(|| misplaced("result"))?.chart = Some(chart);
+        }
+        // Comments such as `@author` are common in scripts, so only a near miss is taken for a mistake.
+        _ if Error::sql("").suggest(word, WORDS).help().is_none() => {}
+        _ => return Err(unknown("annotation", word, &WORDS)),
+    }
+    Ok(())
+}
+
+/// The error for a name that is not among `known`, which it lists unless one is near.
+pub fn unknown(what: &str, name: &str, known: &[impl AsRef<str>]) -> Error {
+    let all = Vec::from_iter(known.iter().map(AsRef::as_ref)).join(", ");
+    let error = Error::sql(format!("no {what} named `{name}`"));
+    if known.is_empty() { error } else { error.hint(format!("choose from: {all}")).suggest(name, known) }
+}
+
+fn list(text: &str, separator: &str) -> Vec<String> {
+    text.split(separator).map(str::trim).filter(|item| !item.is_empty()).map(String::from).collect()
+}
+
+fn name_and_flags<'a>(head: &'a str, allowed: &[&str]) -> Result<(String, Vec<&'a str>)> {
+    let mut words = head.split_whitespace();
+    let is_name = |word: &&str| word.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-'));
+    let name = words.next().filter(is_name).ok_or_else(|| Error::sql(format!("expected a name, found `{head}`")))?;
+    let flags: Vec<_> = words.collect();
+    match flags.iter().find(|flag| !allowed.contains(flag)) {
+        Some(stray) => Err(unknown("flag", stray, allowed)),
+        None => Ok((name.into(), flags)),
+    }
+}
+
+/// A shared input. If `needed` names columns, the others become optional.
+fn borrow(path: &str, needed: &[String], shared: Shared) -> Result<Input> {
+    let (file, name) = path.split_once('.').ok_or_else(|| Error::sql("write `@use file.input`"))?;
+    let inputs = shared(file)?.inputs;
+    let Some(mut input) = inputs.iter().find(|input| input.name == name).cloned() else {
+        return Err(unknown("input", name, &Vec::from_iter(inputs.iter().map(|input| &input.name))));
+    };
+    let names = Vec::from_iter(input.columns.iter().map(|column| &column.name));
+    if let Some(stray) = needed.iter().find(|name| !names.contains(name)) {
+        return Err(unknown("column", stray, &names));
+    }
+    for column in input.columns.iter_mut().filter(|_| !needed.is_empty()) {
+        column.is_optional |= !needed.contains(&column.name);
+    }
+    Ok(input)
+}
+
+fn written_out(input: &Input) -> String {
+    let line = |word: &str, name: &str, kind: Kind, is_optional: bool, other_names: &[String]| {
+        let kind = KINDS.iter().find(|(_, known)| *known == kind).map(|(word, _)| *word);
+        let head = Vec::from_iter([name].into_iter().chain(kind).chain(is_optional.then_some("optional"))).join(" ");
+        format!("-- @{word} {head}{}{}\n", if other_names.is_empty() { "" } else { ": " }, other_names.join(" | "))
+    };
+    let columns = input
+        .columns
+        .iter()
+        .map(|column| line("column", &column.name, column.kind, column.is_optional, &column.other_names));
+    line("input", &input.name, Kind::Any, input.is_optional, &input.other_names) + &columns.collect::<String>()
+}

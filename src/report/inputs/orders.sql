@@ -1,0 +1,26 @@
+-- @input order_goods
+-- @column ogid
+-- @column orderid
+-- @column goodsid
+-- @column goodsnum number
+-- @column goodsprice number
+-- @column goodsspecid
+-- @column goodsspecnames text
+-- @column goodsname text
+-- @column goodsimg text
+-- @column extrajson text
+-- @column goodstype
+-- @column commissionrate number
+-- @column goodscode text
+-- @column createtime timestamp
+
+-- @input dim_date optional
+-- @column date_value date
+-- @column weekday text
+-- @column date_type text
+-- @column year_month_number text
+-- @column year_quarter text
+
+-- @input holidays optional
+-- @column date_value date: date | day
+-- @column date_type text optional: type

@@ -1,0 +1,110 @@
+//! Finds the files of a report's input.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::declaration::Input;
+use crate::{Error, Result};
+
+/// The extensions of files that hold a table. Any other file in the folder is passed over.
+const DATA: [&str; 5] = [".csv", ".tsv", ".txt", ".parquet", ".xlsx"];
+const PACKED: [&str; 2] = [".gz", ".zst"];
+
+/// Where a report's inputs are, and what their columns are called there.
+#[derive(Clone, Debug, Default)]
+pub struct Sources {
+    /// Searched for each input, by its names.
+    pub folder: Option<PathBuf>,
+    /// An input's name, and a file, glob or folder to use in place of that search. An input may have several.
+    pub tables: Vec<(String, String)>,
+    /// `column` or `input.column`, and the file's column or the SQL expression that gives it.
+    pub columns: Vec<(String, String)>,
+}
+
+/// A file or folder that might be an input.
+struct Entry {
+    path: PathBuf,
+    /// The name in lower case, without its extensions.
+    stem: String,
+}
+
+impl Sources {
+    /// The sets of paths that could each be the input: one for each of its names that some file has.
+    pub(super) fn candidates(&self, input: &Input) -> Result<Vec<Vec<String>>> {
+        let given = self.tables.iter().filter(|(name, _)| name.eq_ignore_ascii_case(&input.name));
+        let given: Vec<_> = given.map(|(_, path)| path.clone()).collect();
+        if !given.is_empty() {
+            return Ok(vec![given]);
+        }
+        let entries = self.folder.as_deref().map_or(Ok(Vec::new()), list)?;
+        let names: Vec<_> =
+            [&input.name].into_iter().chain(&input.other_names).map(|name| name.to_lowercase()).collect();
+        // An input with a pattern among its names is meant to be many files.
+        let together = if names.iter().any(|name| name.contains('*')) { names.len() } else { 1 };
+        let mut sets = Vec::new();
+        for names in names.chunks(together) {
+            let found: Vec<_> =
+                entries.iter().filter(|entry| names.iter().any(|name| is_called(&entry.stem, name))).collect();
+            if let Some([first, second]) = found.array_windows().find(|[first, second]| first.stem == second.stem) {
+                let paths = [first, second].map(|entry| entry.path.display().to_string());
+                return Err(ambiguous(input, &paths));
+            }
+            sets.extend(
+                (!found.is_empty()).then(|| found.iter().map(|entry| entry.path.display().to_string()).collect()),
+            );
+        }
+        if sets.is_empty() && !input.is_optional {
+            return Err(self.missing(input, &names, &entries));
+        }
+        Ok(sets)
+    }
+
+    fn missing(&self, input: &Input, names: &[String], entries: &[Entry]) -> Error {
+        let table = format!("--table {}=FILE", input.name);
+        let Some(folder) = &self.folder else {
+            return Error::sql(format!("no file for the input `{}`", input.name))
+                .hint(format!("pass --data FOLDER or {table}"));
+        };
+        let present: Vec<_> =
+            entries.iter().filter_map(|entry| Some(entry.path.file_name()?.to_string_lossy())).collect();
+        let message = format!(
+            "no file for the input `{}`: looked for {} in {}, which holds {}",
+            input.name,
+            names.join(" or "),
+            folder.display(),
+            if present.is_empty() { "no data files".into() } else { present.join(", ") },
+        );
+        Error::sql(message).hint(format!("name the file with {table}"))
+    }
+}
+
+pub fn ambiguous(input: &Input, paths: &[String]) -> Error {
+    Error::sql(format!("the input `{}` could be {}", input.name, paths.join(" or ")))
+        .hint(format!("choose with --table {}=FILE", input.name))
+}
+
+/// The folder's data files and subfolders, in the order of their stems.
+fn list(folder: &Path) -> Result<Vec<Entry>> {
+    let paths = fs::read_dir(folder)
+        .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>());
+    let entry = |path: PathBuf| {
+        let name = path.file_name()?.to_str()?.to_lowercase();
+        let unpacked = PACKED.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name);
+        let stem = DATA.iter().find_map(|ending| unpacked.strip_suffix(ending));
+        let stem = stem.or((path.is_dir() || !unpacked.contains('.')).then_some(unpacked))?;
+        Some(Entry { stem: stem.into(), path })
+    };
+    let mut entries: Vec<_> =
+        paths.map_err(|cause| Error::from(cause).in_file(folder))?.into_iter().filter_map(entry).collect();
+    entries.sort_by(|a, b| (&a.stem, &a.path).cmp(&(&b.stem, &b.path)));
+    Ok(entries)
+}
+
+/// Whether `stem` is `name`, alone or before a period or part number, as in `action_2016-02`.
+fn is_called(stem: &str, name: &str) -> bool {
+    if name.contains('*') {
+        return glob::Pattern::new(name).is_ok_and(|pattern| pattern.matches(stem));
+    }
+    stem.strip_prefix(name)
+        .is_some_and(|rest| rest.chars().all(|c| c.is_ascii_digit() || matches!(c, '_' | '-' | '.' | ' ')))
+}

@@ -1,0 +1,150 @@
+//! Turns a file's columns into those that a report's input declares.
+
+use super::declaration::{Column, Input, Kind};
+use super::locate::Sources;
+use crate::{DataType, Error, Field, Result, Session};
+
+/// How one file, glob or folder is read as an input.
+pub struct Mapping {
+    /// A query that gives the declared columns.
+    pub sql: String,
+    /// For people: the path, and each column that is not there under its own name.
+    pub summary: String,
+}
+
+/// Where a declared column comes from.
+struct Origin {
+    sql: String,
+    data_type: DataType,
+}
+
+struct Mapper<'a> {
+    session: &'a mut Session,
+    input: &'a Input,
+    sources: &'a Sources,
+    path: &'a str,
+    fields: Vec<Field>,
+}
+
+pub fn map(session: &mut Session, input: &Input, sources: &Sources, path: &str) -> Result<Mapping> {
+    let mut mapper = Mapper { session, input, sources, path, fields: Vec::new() };
+    mapper.fields = mapper.probe("*")?;
+    let (mut items, mut renamed) = (Vec::new(), Vec::new());
+    for (position, column) in input.columns.iter().enumerate() {
+        let origin = mapper.origin(column, position)?;
+        if let Some(origin) = origin.as_ref().filter(|origin| !origin.sql.eq_ignore_ascii_case(&quoted(&column.name))) {
+            renamed.push(format!("{} = {}", column.name, origin.sql.trim_matches('`')));
+        }
+        items.push(match origin {
+            Some(origin) => format!("{} AS {}", mapper.converted(column, &origin)?, quoted(&column.name)),
+            None if column.is_optional => null(column),
+            None => return Err(mapper.missing(column)),
+        });
+    }
+    let items = if items.is_empty() { "*".into() } else { items.join(", ") };
+    let summary = if renamed.is_empty() { path.into() } else { format!("{path} ({})", renamed.join(", ")) };
+    Ok(Mapping { sql: format!("SELECT {items} FROM {}", literal(path)), summary })
+}
+
+/// A query that gives the input's columns and no rows.
+pub fn empty(input: &Input) -> String {
+    format!("SELECT {} WHERE false", Vec::from_iter(input.columns.iter().map(null)).join(", "))
+}
+
+impl Mapper<'_> {
+    /// The names and types of some expressions over the file. No row is read.
+    fn probe(&mut self, items: &str) -> Result<Vec<Field>> {
+        Ok(self.session.query(&format!("SELECT {items} FROM {} LIMIT 0", literal(self.path)))?.fields().to_vec())
+    }
+
+    fn named(&self, name: &str) -> Option<Origin> {
+        let letters = |name: &str| name.to_lowercase().replace([' ', '_', '-'], "");
+        let exact = self.fields.iter().find(|field| field.name.eq_ignore_ascii_case(name));
+        let field = exact.or_else(|| self.fields.iter().find(|field| letters(&field.name) == letters(name)))?;
+        Some(Origin { sql: quoted(&field.name), data_type: field.data_type.clone() })
+    }
+
+    fn computed(&mut self, expression: &str) -> Result<Origin> {
+        let sql = format!("({})", expression.trim());
+        Ok(Origin { data_type: self.probe(&sql)?.swap_remove(0).data_type, sql })
+    }
+
+    fn origin(&mut self, column: &Column, position: usize) -> Result<Option<Origin>> {
+        let sources = self.sources;
+        let given = |key: &str| sources.columns.iter().rfind(|(known, _)| known.eq_ignore_ascii_case(key));
+        if let Some((_, text)) = given(&format!("{}.{}", self.input.name, column.name)).or_else(|| given(&column.name))
+        {
+            return self.named(text).map_or_else(|| self.computed(text), Ok).map(Some);
+        }
+        let has_no_header = self.fields.iter().enumerate().all(|(index, field)| field.name == format!("_c{index}"));
+        if has_no_header && self.fields.len() == self.input.columns.len() {
+            return Ok(self.named(&format!("_c{position}")));
+        }
+        Ok([&column.name].into_iter().chain(&column.other_names).find_map(|name| match name.strip_prefix('=') {
+            Some(expression) => self.computed(expression).ok(),
+            None => self.named(name),
+        }))
+    }
+
+    fn converted(&self, column: &Column, Origin { sql, data_type }: &Origin) -> Result<String> {
+        let is_time = matches!(data_type, DataType::Date | DataType::Timestamp);
+        let needed = match column.kind {
+            Kind::Any => return Ok(sql.clone()),
+            Kind::Number if data_type.is_numeric() => return Ok(sql.clone()),
+            Kind::Number if is_time => "a number",
+            Kind::Date | Kind::Timestamp if data_type.is_numeric() => "a date",
+            kind => return Ok(format!("CAST({sql} AS {})", sql_type(kind))),
+        };
+        if column.is_optional {
+            // The report may never read the column, so only reading it is an error.
+            return Ok(format!("CAST(CAST({sql} AS STRING) AS {})", sql_type(column.kind)));
+        }
+        let message = format!("{sql} in {} is {data_type}, but `{}` must be {needed}", self.path, column.name);
+        let hint = format!("say how to convert it, as in --map \"{}=to_date(string(day), 'yyyyMMdd')\"", column.name);
+        Err(Error::new(message).hint(if is_time { self.remedy(column) } else { hint }))
+    }
+
+    fn missing(&self, column: &Column) -> Error {
+        let sought = Vec::from_iter(
+            [&column.name].into_iter().chain(&column.other_names).map(|name| name.trim_start_matches(['=', ' '])),
+        );
+        let present = Vec::from_iter(self.fields.iter().map(|field| field.name.as_str()));
+        let message = format!(
+            "no column for `{}.{}`: looked for {} in {}, which has {}",
+            self.input.name,
+            column.name,
+            sought.join(" or "),
+            self.path,
+            present.join(", "),
+        );
+        Error::sql(message).hint(self.remedy(column))
+    }
+
+    fn remedy(&self, column: &Column) -> String {
+        format!("name the column with --map {}.{}=COLUMN", self.input.name, column.name)
+    }
+}
+
+fn sql_type(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Any | Kind::Text => "STRING",
+        Kind::Number => "DOUBLE",
+        Kind::Date => "DATE",
+        Kind::Timestamp => "TIMESTAMP",
+    }
+}
+
+fn null(column: &Column) -> String {
+    let value =
+        if column.kind == Kind::Any { "NULL".into() } else { format!("CAST(NULL AS {})", sql_type(column.kind)) };
+    format!("{value} AS {}", quoted(&column.name))
+}
+
+pub fn quoted(name: &str) -> String {
+    format!("`{}`", name.replace('`', "``"))
+}
+
+/// Text as a SQL string. A dollar sign is escaped too, since it could start a variable.
+fn literal(text: &str) -> String {
+    format!("'{}'", text.replace('\\', r"\\").replace('\'', r"\'").replace('$', r"\u0024"))
+}

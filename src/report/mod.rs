@@ -1,0 +1,26 @@
+//! Reports: SQL files whose comments declare their inputs, parameters and results.
+//!
+//! The built-in reports are such files and nothing more. This module uses only the public interface.
+//!
+//! ```
+//! use stoa::report::{Report, Sources};
+//! use stoa::{Format, Output, Session};
+//!
+//! let report = Report::open("funnel")?;
+//! let sources = Sources { folder: Some("testdata/shop".into()), ..Sources::default() };
+//! let (mut session, mut text) = (Session::new(), Vec::new());
+//! report.prepare(&mut session, &sources)?;
+//! report.write(&mut session, Some("steps"), &mut Output::new(&mut text, Format::Csv))?;
+//! assert!(text.starts_with(b"step,users,"));
+//! # Ok::<(), stoa::Error>(())
+//! ```
+
+mod annotation;
+mod declaration;
+mod library;
+mod locate;
+mod mapping;
+mod run;
+
+pub use declaration::{Chart, ChartKind, Column, Input, Kind, Parameter, Report, Section};
+pub use locate::Sources;

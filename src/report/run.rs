@@ -1,0 +1,100 @@
+//! Runs a report: makes a view for each input, then writes the results.
+
+use super::annotation::unknown;
+use super::declaration::{Input, Report};
+use super::locate::{Sources, ambiguous};
+use super::mapping::{Mapping, empty, map, quoted};
+use crate::{Error, Output, Result, Script, Session};
+
+impl Report {
+    /// Finds the inputs, makes each a temporary view, and gives unset parameters their defaults.
+    ///
+    /// Returns a line for each file that will be read, which tells how its columns were matched.
+    /// A report makes views of its own, so each needs a session to itself.
+    pub fn prepare(&self, session: &mut Session, sources: &Sources) -> Result<Vec<String>> {
+        for parameter in &self.parameters {
+            let name = &parameter.name;
+            let unset = || {
+                Error::sql(format!("{} needs `{name}`: {}", self.name, parameter.about))
+                    .hint(format!("pass -d {name}=VALUE"))
+            };
+            let value = session.variable(name).or_else(|| parameter.default.clone()).ok_or_else(unset)?;
+            session.set_variable(name, &value)?;
+        }
+        let mut lines = Vec::new();
+        for input in &self.inputs {
+            let mappings = resolve(session, input, sources)?;
+            let selects = Vec::from_iter(mappings.iter().map(|mapping| mapping.sql.as_str()));
+            let query = if selects.is_empty() { empty(input) } else { selects.join("\nUNION ALL ") };
+            session.execute(&format!("CREATE OR REPLACE TEMPORARY VIEW {} AS {query}", quoted(&input.name)))?;
+            lines.extend(mappings.iter().map(|mapping| format!("{}: {}", input.name, mapping.summary)));
+            lines.extend(mappings.is_empty().then(|| format!("{}: none", input.name)));
+        }
+        Ok(lines)
+    }
+
+    /// Runs the report in a prepared session, and writes every result or `only` the one of that name.
+    pub fn write(&self, session: &mut Session, only: Option<&str>, output: &mut Output) -> Result<()> {
+        let mut script = Script::new(&self.name, &self.text);
+        while let Some(line) = script.next_line() {
+            let section = self.sections.iter().rfind(|section| section.line < line);
+            if only.is_some() && only != section.map(|section| section.name.as_str()) {
+                session.skip(&mut script)?;
+            } else {
+                output.set_heading(section.map(|section| section.heading.as_str()));
+                session.step(&mut script, output)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Fails on the name of a variable that none of the reports reads, since it is likely misspelt.
+    pub fn check_variables<'a>(reports: &[Self], names: impl IntoIterator<Item = &'a str>) -> Result<()> {
+        let declared =
+            Vec::from_iter(reports.iter().flat_map(|report| &report.parameters).map(|known| known.name.as_str()));
+        let is_read = |name: &str| reports.iter().any(|report| report.text.contains(&format!("{name}}}")));
+        // A name with a dot is a setting.
+        let stray = names.into_iter().find(|name| !declared.contains(name) && !is_read(name) && !name.contains('.'));
+        stray.map_or(Ok(()), |name| Err(unknown("parameter", name, &declared)))
+    }
+
+    /// Fails if `sources` or `only` name an input, column or result that none of the reports has.
+    pub fn check_names(reports: &[Self], sources: &Sources, only: Option<&str>) -> Result<()> {
+        let inputs = || reports.iter().flat_map(|report| &report.inputs);
+        let check = |what: &str, name: &str, known: Vec<String>| match known
+            .iter()
+            .any(|known| known.eq_ignore_ascii_case(name))
+        {
+            true => Ok(()),
+            false => Err(unknown(what, name, &known)),
+        };
+        for (name, _) in &sources.tables {
+            check("input", name, inputs().map(|input| input.name.clone()).collect())?;
+        }
+        for (name, _) in &sources.columns {
+            let prefix = |input: &Input| if name.contains('.') { format!("{}.", input.name) } else { String::new() };
+            let columns =
+                inputs().flat_map(|input| input.columns.iter().map(move |column| prefix(input) + &column.name));
+            check("column", name, columns.collect())?;
+        }
+        let results =
+            Vec::from_iter(reports.iter().flat_map(|report| &report.sections).map(|section| section.name.as_str()));
+        only.filter(|name| !results.contains(name)).map_or(Ok(()), |name| Err(unknown("result", name, &results)))
+    }
+}
+
+/// Of the sets of files that have one of the input's names, the one that also has its columns.
+fn resolve(session: &mut Session, input: &Input, sources: &Sources) -> Result<Vec<Mapping>> {
+    let (mut fitting, mut first_failure) = (Vec::new(), None);
+    for paths in sources.candidates(input)? {
+        match paths.iter().map(|path| map(session, input, sources, path)).collect() {
+            Ok(mappings) => fitting.push((paths.join(" + "), mappings)),
+            Err(error) => first_failure = first_failure.or(Some(error)),
+        }
+    }
+    match (fitting.len(), first_failure) {
+        (0, Some(error)) => Err(error),
+        (0 | 1, _) => Ok(fitting.pop().map(|(_, mappings)| mappings).unwrap_or_default()),
+        _ => Err(ambiguous(input, &Vec::from_iter(fitting.into_iter().map(|(paths, _)| paths)))),
+    }
+}

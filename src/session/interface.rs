@@ -1,0 +1,225 @@
+//! The [`Session`] that callers hold.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use super::answer::Answer;
+use super::define::refuse_repeats;
+use super::destination::{Destination, Discard};
+use super::output::Output;
+use super::rows::Rows;
+use super::state::State;
+use super::statement;
+use crate::catalog::Source;
+use crate::column::{Batch, Field, Value, Vector};
+use crate::error::{Error, Result};
+use crate::format::MemoryTable;
+use crate::runtime::{MemoryBudget, STACK_BYTES};
+use crate::sql;
+
+/// Runs SQL, and keeps its temporary tables, views, variables and settings from one call to the next.
+///
+/// Sessions share nothing and cost next to nothing to make. One can be moved to another thread.
+///
+/// ```
+/// use stoa::{Session, Value};
+///
+/// let mut session = Session::new();
+/// session.execute("CREATE TEMPORARY VIEW squares AS SELECT id, id * id AS square FROM range(10)")?;
+/// let rows = session.query("SELECT max(square) FROM squares")?.into_values()?;
+/// assert_eq!(rows, [[Value::Int(81)]]);
+/// # Ok::<(), stoa::Error>(())
+/// ```
+pub struct Session(State);
+
+/// SQL text to be run one statement at a time, by [`Session::step`].
+pub struct Script {
+    statements: sql::Script,
+    has_started: bool,
+}
+
+impl Script {
+    /// `name` is what errors call the script, such as its path. It may be empty.
+    pub fn new(name: &str, text: &str) -> Self {
+        Self { statements: sql::Script::new(name, text), has_started: false }
+    }
+
+    /// The line on which the next statement starts; `None` if none is left.
+    pub fn next_line(&self) -> Option<usize> {
+        self.statements.next_line()
+    }
+}
+
+/// Stops a session's work from another thread.
+#[derive(Clone, Debug)]
+pub struct Canceller(Arc<AtomicBool>);
+
+impl Canceller {
+    /// Makes the running script fail with [`ErrorKind::Cancelled`](crate::ErrorKind::Cancelled). Later ones run as usual.
+    pub fn cancel(&self) {
+        self.0.store(true, Relaxed);
+    }
+}
+
+impl Default for Session {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Session {
+    /// A session that may use every core, and four fifths of the memory of the machine or container.
+    pub fn new() -> Self {
+        let mut session = Self(State::default());
+        session.0.runtime.memory = MemoryBudget::of_machine();
+        session
+    }
+
+    /// Sets how many threads a statement may use. Zero counts as one.
+    pub fn set_threads(&mut self, threads: usize) {
+        self.0.runtime.threads = threads.max(1);
+    }
+
+    /// Limits the bytes that joins, groups, sorts and cached tables hold. Past it, a statement fails.
+    pub fn set_memory_limit(&mut self, bytes: usize) {
+        self.0.runtime.memory = MemoryBudget::new(bytes);
+    }
+
+    /// Does what `SET name = value` does. `${name}` is then replaced as text, so never pass untrusted values here.
+    pub fn set_variable(&mut self, name: &str, value: &str) -> Result<()> {
+        self.0.set(name, value)
+    }
+
+    /// What `${name}` stands for now.
+    pub fn variable(&self, name: &str) -> Option<String> {
+        self.0.settings.lookup(name)
+    }
+
+    /// Gives `:name` a value in all later statements. It is never read as SQL.
+    ///
+    /// ```
+    /// let mut session = stoa::Session::new();
+    /// session.set_parameter("who", "O'Brien");
+    /// assert_eq!(session.query("SELECT upper(:who)")?.into_values()?, [["O'BRIEN".into()]]);
+    /// # Ok::<(), stoa::Error>(())
+    /// ```
+    pub fn set_parameter(&mut self, name: &str, value: impl Into<Value>) {
+        self.0.parameters.retain(|(known, _)| !sql::ast::same_name(known, name));
+        self.0.parameters.push((name.into(), value.into()));
+    }
+
+    /// Sets an option, such as `encoding`, for every CSV read that does not state it.
+    pub fn set_csv_default(&mut self, option: &str, value: &str) -> Result<()> {
+        self.0.csv_defaults.push((option.into(), value.into()));
+        Ok(())
+    }
+
+    /// Makes columns of one length a temporary table, in place of any other of that name.
+    ///
+    /// ```
+    /// use stoa::{Session, Value, Vector};
+    ///
+    /// let mut session = Session::new();
+    /// session.register("stock", [("sku", Vector::from_iter(["a", "b"])), ("units", vec![3_i64, 4].into())])?;
+    /// assert_eq!(session.query("SELECT sum(units) FROM stock")?.into_values()?, [[Value::Int(7)]]);
+    /// # Ok::<(), stoa::Error>(())
+    /// ```
+    pub fn register<'a>(&mut self, name: &str, columns: impl IntoIterator<Item = (&'a str, Vector)>) -> Result<()> {
+        let described = |(name, column): (&str, Vector)| (Field::new(name, column.data_type().clone()), column);
+        let (fields, columns): (Vec<_>, Vec<_>) = columns.into_iter().map(described).unzip();
+        refuse_repeats(&fields)?;
+        let rows = columns.first().map(Vector::len).filter(|&rows| columns.iter().all(|column| column.len() == rows));
+        let rows = rows.ok_or_else(|| Error::new(format!("`{name}` needs one or more columns, all of one length")))?;
+        let table = MemoryTable::new(name, fields, vec![Batch::new(columns, rows)]);
+        self.0.definitions.define(name, Source::Memory(Arc::new(table)));
+        Ok(())
+    }
+
+    /// Runs statements and discards their results. The first error stops them.
+    pub fn execute(&mut self, sql: &str) -> Result<()> {
+        self.execute_script(Script::new("", sql))
+    }
+
+    /// Like [`Session::execute`], for a script with a name.
+    pub fn execute_script(&mut self, mut script: Script) -> Result<()> {
+        while script.next_line().is_some() {
+            self.advance(&mut script, Some(&mut Discard))?;
+        }
+        Ok(())
+    }
+
+    /// Runs statements and streams the result of the last, which must have one.
+    ///
+    /// ```
+    /// let mut session = stoa::Session::new();
+    /// let mut sum = 0;
+    /// for batch in session.query("SELECT id FROM range(100000)")? {
+    ///     sum += batch?.columns()[0].integers().unwrap().iter().sum::<i64>();
+    /// }
+    /// assert_eq!(sum, 4_999_950_000);
+    /// # Ok::<(), stoa::Error>(())
+    /// ```
+    pub fn query(&mut self, sql: &str) -> Result<Rows<'_>> {
+        let mut script = Script::new("", sql);
+        stacker::grow(STACK_BYTES, || {
+            while script.next_line().is_some() {
+                match self.next_answer(&mut script)? {
+                    Some(answer) if script.next_line().is_none() => return Rows::start(answer, self.0.job()),
+                    Some(answer) => answer.deliver(&self.0.job(), &mut Discard)?,
+                    None => {}
+                }
+            }
+            Err(Error::sql("the last statement gives no result").hint("run such statements with `execute`"))
+        })
+    }
+
+    /// Runs statements and writes each result.
+    pub fn write(&mut self, sql: &str, output: &mut Output) -> Result<()> {
+        let mut script = Script::new("", sql);
+        while script.next_line().is_some() {
+            self.step(&mut script, output)?;
+        }
+        Ok(())
+    }
+
+    /// Runs a script's next statement and writes its result, if it has one.
+    pub fn step(&mut self, script: &mut Script, output: &mut Output) -> Result<()> {
+        let outcome = self.advance(script, Some(output));
+        output.spare(|| self.0.files.paths()).and(outcome)
+    }
+
+    /// Runs a script's next statement only for what it defines or sets. A query is passed over.
+    pub fn skip(&mut self, script: &mut Script) -> Result<()> {
+        self.advance(script, None)
+    }
+
+    /// The remarks that statements have left since the last call, such as that rows were dropped.
+    pub fn take_notes(&mut self) -> Vec<String> {
+        self.0.runtime.take_notes()
+    }
+
+    /// A handle that stops whatever this session is running.
+    pub fn canceller(&self) -> Canceller {
+        Canceller(self.0.runtime.cancelled.clone())
+    }
+
+    fn advance(&mut self, script: &mut Script, destination: Option<&mut dyn Destination>) -> Result<()> {
+        stacker::grow(STACK_BYTES, || match self.next_answer(script)?.zip(destination) {
+            Some((answer, destination)) => answer.deliver(&self.0.job(), destination),
+            None => Ok(()),
+        })
+    }
+
+    /// Runs the next statement, if there is one, short of delivering its answer.
+    fn next_answer(&mut self, script: &mut Script) -> Result<Option<Answer>> {
+        let state = &mut self.0;
+        if !std::mem::replace(&mut script.has_started, true) {
+            state.runtime.cancelled.store(false, Relaxed);
+            state.files.close_files();
+        }
+        state.is_byzer = script.statements.is_byzer();
+        let statement = script.statements.next_statement(&|name| state.settings.lookup(name));
+        state.runtime.check_cancelled()?;
+        statement.map_or(Ok(None), |statement| statement::run(state, statement?))
+    }
+}

@@ -1,0 +1,209 @@
+//! Results written in a format, to a stream or to a file that appears whole.
+
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use super::destination::{Destination, Draft};
+use crate::column::{Batch, Field, Zone};
+use crate::error::{Error, ErrorKind, Result};
+use crate::format::write::{Encoder, Format, Layout};
+use crate::format::{Piece, Writer};
+use crate::runtime::{Runtime, lock};
+use crate::storage::output::{Packer, Packing, StagedFile, open_stream};
+
+/// Small pieces are gathered to this size, so that a selective query does not make a system call for each row.
+const BUFFER_BYTES: usize = 64 << 10;
+
+/// Where [`Session::write`](crate::Session::write) puts results, and in which format.
+///
+/// ```
+/// use stoa::{Format, Output, Session};
+///
+/// let mut text = Vec::new();
+/// let mut output = Output::new(&mut text, Format::Csv).with_null("?");
+/// Session::new().write("SELECT 'a,b' AS x, NULL AS y", &mut output)?;
+/// output.finish()?;
+/// assert_eq!(text, b"x,y\n\"a,b\",?\n");
+/// # Ok::<(), stoa::Error>(())
+/// ```
+pub struct Output<'a> {
+    target: Target<'a>,
+    /// The path as the user gave it.
+    path: Option<PathBuf>,
+    format: Format,
+    packing: Packing,
+    null: Option<String>,
+    progress: Progress,
+    replaces_input: bool,
+}
+
+#[derive(Default)]
+struct Progress {
+    results: usize,
+    heading: Option<String>,
+    is_unfinished: bool,
+    /// Where the unfinished result starts in a file.
+    kept_bytes: u64,
+}
+
+enum Target<'a> {
+    Stream(Box<dyn Write + Send + 'a>),
+    File(StagedFile),
+}
+
+impl<'a> Output<'a> {
+    /// Writes each result to `stream` as it comes, and flushes after each.
+    pub fn new(stream: impl Write + Send + 'a, format: Format) -> Self {
+        Self::to(Target::Stream(Box::new(stream)), format)
+    }
+
+    /// Writes to a file, which appears or is replaced only on [`Output::finish`].
+    ///
+    /// Without a `format` the extension gives it, and a name without one gets CSV. A further `.gz` or `.zst`
+    /// compresses. A device or named pipe is written to directly.
+    pub fn file(path: impl AsRef<Path>, format: Option<Format>) -> Result<Self> {
+        let path = path.as_ref();
+        let (packing, extension) = Packing::of(path);
+        let by_name = || extension.map_or(Ok(Format::Csv), |extension| Format::of_extension(&extension));
+        let format = format.map_or_else(by_name, Ok).map_err(|error| error.in_file(path))?;
+        let open = || match open_stream(path)? {
+            Some(stream) => Ok(Target::Stream(Box::new(stream))),
+            None => StagedFile::create(path).map(Target::File),
+        };
+        let target = open().map_err(|cause| cannot_write(cause, Some(path)))?;
+        Ok(Self { path: Some(path.into()), packing, ..Self::to(target, format) })
+    }
+
+    fn to(target: Target<'a>, format: Format) -> Self {
+        let packing = Packing::Plain;
+        Self { target, path: None, format, packing, null: None, progress: Progress::default(), replaces_input: false }
+    }
+
+    /// Writes `text` for NULL, in place of CSV's empty field and a table's `NULL`. JSON keeps its `null`.
+    #[must_use]
+    pub fn with_null(mut self, text: impl Into<String>) -> Self {
+        self.null = Some(text.into());
+        self
+    }
+
+    /// Sets the heading above the next result, in the formats that are meant for people.
+    pub fn set_heading(&mut self, heading: Option<&str>) {
+        self.progress.heading = heading.map(String::from);
+    }
+
+    /// Whether another result may follow the first. A CSV, TSV or JSON file holds only one.
+    pub fn holds_several(&self) -> bool {
+        self.format.holds_several() || matches!(self.target, Target::Stream(_))
+    }
+
+    /// Puts the file in place. Fails, and leaves any older file as it was, unless a result was written whole.
+    pub fn finish(self) -> Result<()> {
+        let (Target::File(file), Some(path)) = (self.target, &self.path) else { return Ok(()) };
+        if self.replaces_input || self.progress.is_unfinished || self.progress.results == 0 {
+            return Err(Error::sql("nothing was written, since no query gave a whole result").in_file(path));
+        }
+        file.commit().map_err(|cause| cannot_write(cause, Some(path)))
+    }
+
+    /// Fails if the output would replace one of these files.
+    pub(super) fn spare(&mut self, inputs: impl FnOnce() -> Vec<PathBuf>) -> Result<()> {
+        let (Target::File(file), Some(path)) = (&self.target, &self.path) else { return Ok(()) };
+        if path.exists() && inputs().iter().any(|input| file.replaces(input)) {
+            self.replaces_input = true;
+            return Err(Error::sql("the output file is also an input").in_file(path).hint("write to another file"));
+        }
+        Ok(())
+    }
+}
+
+fn cannot_write(cause: io::Error, path: Option<&Path>) -> Error {
+    let error = Error::of_kind(ErrorKind::Io(cause.kind()), format!("cannot write the output: {cause}"));
+    path.into_iter().fold(error, Error::in_file)
+}
+
+impl Destination for Output<'_> {
+    fn draft<'a>(&'a mut self, fields: &[Field], zone: &Zone, runtime: &'a Runtime) -> Result<Box<dyn Draft + 'a>> {
+        let has_room = self.progress.results == 0 || self.holds_several();
+        let layout = Layout {
+            fields: fields.to_vec(),
+            zone: zone.clone(),
+            null: self.null.clone(),
+            is_file: self.can_retract(),
+        };
+        let Self { target, path, format, packing, progress, .. } = self;
+        let path = path.as_deref();
+        let follows_draft = std::mem::replace(&mut progress.is_unfinished, true);
+        if !has_room {
+            let error = Error::sql("there are several results, but the output file holds only one");
+            return Err(error.hint("keep one query, or write Markdown (.md), which holds them all"));
+        }
+        let failed = |cause| cannot_write(cause, path);
+        let out: &mut (dyn Write + Send) = match target {
+            Target::Stream(stream) => stream,
+            Target::File(file) => {
+                if !follows_draft {
+                    progress.kept_bytes = file.length().map_err(failed)?;
+                }
+                file.rewound(progress.kept_bytes).map_err(failed)?
+            }
+        };
+        let out = packing.start(BufWriter::with_capacity(BUFFER_BYTES, out)).map_err(failed)?;
+        let preface = format.preface(progress.heading.as_deref(), progress.results == 0);
+        let sink = Mutex::new(Sink { out, preface: Some(preface) });
+        Ok(Box::new(Encoding { encoder: format.encoder(layout), sink, progress, path, runtime }))
+    }
+
+    fn can_retract(&self) -> bool {
+        matches!(self.target, Target::File(_))
+    }
+}
+
+/// One result on its way into an [`Output`].
+struct Encoding<'a> {
+    encoder: Box<dyn Encoder>,
+    sink: Mutex<Sink<'a>>,
+    progress: &'a mut Progress,
+    path: Option<&'a Path>,
+    runtime: &'a Runtime,
+}
+
+struct Sink<'a> {
+    out: Packer<BufWriter<&'a mut (dyn Write + Send)>>,
+    /// What goes before the result; `None` once that has begun.
+    preface: Option<String>,
+}
+
+impl Sink<'_> {
+    fn begun(&mut self, encoder: &dyn Encoder) -> io::Result<&mut dyn Write> {
+        let out = self.out.writer();
+        if let Some(preface) = self.preface.take() {
+            out.write_all(preface.as_bytes())?;
+            encoder.begin(out)?;
+        }
+        Ok(out)
+    }
+}
+
+impl Writer for Encoding<'_> {
+    fn encode(&self, batch: Batch) -> Result<Piece> {
+        Ok(self.encoder.encode(&batch))
+    }
+
+    fn append(&self, piece: Piece) -> Result<()> {
+        let written = lock(&self.sink).begun(&*self.encoder).and_then(|out| self.encoder.append(piece, out));
+        written.map_err(|cause| cannot_write(cause, self.path))
+    }
+}
+
+impl Draft for Encoding<'_> {
+    fn finish(self: Box<Self>) -> Result<()> {
+        let Self { encoder, sink, progress, path, runtime } = *self;
+        let mut sink = sink.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let ended = sink.begun(&*encoder).and_then(|out| encoder.end(out));
+        ended.and_then(|()| sink.out.finish()).map_err(|cause| cannot_write(cause, path))?;
+        encoder.note().into_iter().for_each(|note| runtime.note(note));
+        *progress = Progress { results: progress.results + 1, ..Progress::default() };
+        Ok(())
+    }
+}
