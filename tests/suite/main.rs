@@ -1,0 +1,10 @@
+//! The integration tests. They share one binary, since each further one would cost a link.
+
+mod cases;
+mod command_line;
+mod library;
+mod output;
+mod reports;
+mod round_trip;
+mod slt;
+mod support;

@@ -1,0 +1,100 @@
+//! Runs the `stoa` binary in a scratch folder.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use assert_cmd::Command;
+use tempfile::TempDir;
+
+/// Only there to turn a hang into a failure.
+const PATIENCE: Duration = Duration::from_secs(300);
+
+pub struct Folder(TempDir);
+
+#[derive(Debug)]
+pub struct Outcome {
+    /// `None` after a signal.
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Folder {
+    pub fn with(files: &[(&str, &str)]) -> Self {
+        let folder = Self(TempDir::new().unwrap());
+        files.iter().for_each(|(name, text)| folder.write(name, text));
+        folder
+    }
+
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// The names of all files in it, hidden ones too.
+    pub fn names(&self) -> Vec<String> {
+        files_under(self.0.path())
+            .iter()
+            .map(|path| path.strip_prefix(&self.0).unwrap().display().to_string())
+            .collect()
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Outcome {
+        self.run_with_input(arguments, "")
+    }
+
+    pub fn run_with_input(&self, arguments: &[&str], input: &str) -> Outcome {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_stoa"));
+        let output =
+            command.current_dir(&self.0).args(arguments).write_stdin(input).timeout(PATIENCE).output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).expect("the output is UTF-8");
+        Outcome { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+}
+
+impl Outcome {
+    /// The standard output of a run that must have succeeded.
+    #[track_caller]
+    pub fn ok(self) -> String {
+        assert_eq!(self.code, Some(0), "{}", self.stderr);
+        self.stdout
+    }
+
+    #[track_caller]
+    pub fn assert_fails(&self, code: i32, message: &str) {
+        assert!(
+            self.code == Some(code) && self.stderr.contains(message),
+            "expected exit {code} and {message:?}: {self:?}"
+        );
+    }
+}
+
+pub fn in_project(path: &str) -> String {
+    format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))
+}
+
+/// Every file at any depth, in order.
+pub fn files_under(path: &Path) -> Vec<PathBuf> {
+    if !path.is_dir() {
+        return vec![path.into()];
+    }
+    let mut files: Vec<_> = fs::read_dir(path).unwrap().flat_map(|entry| files_under(&entry.unwrap().path())).collect();
+    files.sort();
+    files
+}
+
+/// A column `n` of whole numbers, in which one fraction lies where no sample of the file will meet it.
+pub fn late_fraction(rows: usize) -> String {
+    let line = |row| format!("{row},{}\n", if row == rows / 101 * 97 { "1.5" } else { "1" });
+    "id,n\n".to_owned() + &(0..rows).map(line).collect::<String>()
+}
