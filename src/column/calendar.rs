@@ -176,7 +176,7 @@ mod tests {
             assert_eq!(Some(civil), Civil::new(date.year().into(), date.month().into(), date.day().into()));
             assert_eq!(civil.days_in_month(), date.days_in_month() as u32);
             assert_eq!(weekday(days), date.weekday().to_monday_zero_offset() as u32);
-            assert_eq!(day_of_year(days) as i16, date.day_of_year());
+            assert_eq!(day_of_year(days), i64::from(date.day_of_year()));
             assert_eq!(iso_week(days), (date.iso_week_date().year().into(), date.iso_week_date().week() as u32));
         }
 

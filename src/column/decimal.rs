@@ -199,7 +199,7 @@ mod tests {
 
     proptest::proptest! {
         #[test]
-        fn a_divisor_agrees_with_division(dividend: i64, divisor in 2..=i64::MAX, shift in 0..62) {
+        fn a_divisor_agrees_with_division(dividend: i64, divisor in 2..=i64::MAX, shift in 0..62_u32) {
             let divisor = (divisor >> shift).max(2);
             let prepared = Divisor::new(divisor as u128).unwrap();
             for dividend in [dividend, dividend / divisor * divisor, i64::MIN, i64::MAX] {
