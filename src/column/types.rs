@@ -92,6 +92,12 @@ impl DataType {
         Self::Array(Arc::new(element))
     }
 
+    /// The narrowest DECIMAL that holds these digits, if any does.
+    pub(crate) fn decimal_for(unscaled: i128, scale: u8) -> Option<Self> {
+        let precision = scale.max(unscaled.unsigned_abs().checked_ilog10().unwrap_or(0) as u8 + 1);
+        (precision <= MAX_PRECISION).then_some(Self::Decimal { precision, scale })
+    }
+
     pub(crate) fn physical(&self) -> Physical {
         match self {
             Self::Null | Self::Boolean => Physical::Bool,

@@ -116,16 +116,27 @@ impl Function {
         (count(required), if list.contains("...") { usize::MAX } else { count(list) })
     }
 
+    /// Checks a number of arguments against the usage.
+    pub fn check_arity(&self, given: usize) -> Result<()> {
+        let (least, most) = self.arity();
+        if (least..=most).contains(&given) {
+            return Ok(());
+        }
+        let plural = if given == 1 { "" } else { "s" };
+        Err(self.with_usage(Error::sql(format!("`{}` does not take {given} argument{plural}", self.name))))
+    }
+
+    fn with_usage(&self, error: Error) -> Error {
+        error.hint(format!("write it as `{}`", self.usage))
+    }
+
     pub(super) fn bind_scalar(&self, given: &[Argument], context: &Context) -> Result<Scalar> {
         let Some(binder) = &self.binder else {
             return Err(Error::sql(format!("`{}` cannot be used here", self.name)));
         };
-        let (least, most) = self.arity();
-        let usage = |error: Error| error.hint(format!("write it as `{}`", self.usage));
-        if !(least..=most).contains(&given.len()) {
-            let plural = if given.len() == 1 { "" } else { "s" };
-            return Err(usage(Error::sql(format!("`{}` does not take {} argument{plural}", self.name, given.len()))));
-        }
+        self.check_arity(given.len())?;
+        let least = self.arity().0;
+        let usage = |error: Error| self.with_usage(error);
         let omitted = self.defaults.iter().skip(given.len() - least).map(|value| {
             let data_type = match value {
                 Value::Int(_) => DataType::Int,

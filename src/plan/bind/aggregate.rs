@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use super::binder::Binder;
 use super::block::{Aggregated, Deferred, Modifiers, Stage, Windowed};
-use super::build::defined;
-use super::build::mentions_only;
+use super::build::{defined, mentions_only};
 use super::typing::describe;
 use crate::column::order::Direction;
 use crate::error::{Error, Result, Span};
@@ -18,6 +17,14 @@ use crate::sql::ast::{self, Call, ExprKind, Literal, OrderKey, Window, WindowSpe
 pub fn over_no_rows(call: &AggregateCall) -> Result<Expr> {
     let value = (call.function.accumulator)().finish(1)?.value(0);
     Ok(Expr::literal(&value, call.function.returns.clone()))
+}
+
+/// Whether counting `argument` is counting rows, as with `*` and `1`.
+fn is_never_null(argument: &ast::Expr) -> bool {
+    match &argument.kind {
+        ExprKind::Literal(Literal::Value(value, _)) => !value.is_null(),
+        other => *other == ExprKind::Star(ast::Star::default()),
+    }
 }
 
 /// A call's bound parts. The keys of WITHIN GROUP are the last arguments.
@@ -97,9 +104,8 @@ impl Binder<'_> {
     }
 
     fn inputs(&mut self, call: &Call, stage: Stage, place: &str) -> Result<Inputs> {
-        let counts_rows = call.name.is("count")
-            && !call.distinct
-            && matches!(&call.args[..], [only] if matches!(only.kind, ExprKind::Literal(Literal::Int(_))) || only.kind == ExprKind::Star(ast::Star::default()));
+        let counts_rows =
+            call.name.is("count") && !call.distinct && matches!(&call.args[..], [only] if is_never_null(only));
         if call.name.is("count") && call.args.is_empty() {
             return Err(Error::sql("`count` needs an argument").at(&call.name.span).hint("write count(*)"));
         }

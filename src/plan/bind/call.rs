@@ -1,7 +1,5 @@
 //! Calls of scalar functions. Those that evaluate their arguments lazily, or need the query's help, are built here.
 
-use std::ops::RangeInclusive;
-
 use super::binder::Binder;
 use super::block::Deferred;
 use super::typing::{case, int, null, text};
@@ -9,14 +7,9 @@ use crate::catalog::data_type;
 use crate::column::DataType;
 use crate::error::{Error, Result, Span};
 use crate::expr::Expr;
-use crate::function::{self, FunctionKind};
+use crate::function::{self, Function, FunctionKind};
 use crate::sql::ast::{self, Call, ExprKind};
 use crate::sql::parse_type;
-
-/// Functions that cast to the type of their name.
-#[rustfmt::skip]
-const CASTS: [&str; 11] =
-    ["boolean", "tinyint", "smallint", "int", "bigint", "float", "double", "decimal", "string", "date", "timestamp"];
 
 /// Spark's functions on types that Stoa lacks, with the type.
 const NEEDING_MISSING_TYPES: [(&str, &[&str]); 3] = [
@@ -26,25 +19,15 @@ const NEEDING_MISSING_TYPES: [(&str, &[&str]); 3] = [
 ];
 
 pub fn is_generator(name: &str) -> bool {
-    matches!(name, "explode" | "explode_outer" | "posexplode" | "posexplode_outer" | "stack" | "json_tuple")
+    function::kind_of(name) == Some(FunctionKind::Generator)
 }
 
-pub fn check_arity(name: &str, given: usize, allowed: RangeInclusive<usize>, span: &Span) -> Result<()> {
-    let expected = match (*allowed.start(), *allowed.end()) {
-        _ if allowed.contains(&given) => return Ok(()),
-        (least, usize::MAX) => format!("at least {least}"),
-        (least, most) if least == most => least.to_string(),
-        (least, most) => format!("{least} to {most}"),
-    };
-    Err(Error::sql(format!("wrong number of arguments for `{name}`: it takes {expected}, not {given}")).at(span))
+/// The registry's entry for a function.
+pub fn registered(name: &ast::Ident) -> Result<&'static Function> {
+    function::lookup(&name.text).ok_or_else(|| unknown_function(name))
 }
 
-fn exactly<const N: usize>(name: &str, arguments: Vec<Expr>, span: &Span) -> Result<[Expr; N]> {
-    check_arity(name, arguments.len(), N..=N, span)?;
-    Ok(arguments.try_into().expect("the length was checked"))
-}
-
-pub fn unknown_function(name: &ast::Ident) -> Error {
+fn unknown_function(name: &ast::Ident) -> Error {
     if let Some((missing, _)) = NEEDING_MISSING_TYPES.iter().find(|(_, names)| names.contains(&name.text.as_str())) {
         return Error::sql(format!("Stoa does not support the type {missing}, which `{name}` needs")).at(&name.span);
     }
@@ -57,24 +40,29 @@ impl Binder<'_> {
         let name = call.name.text.as_str();
         let refuse = |problem: &str| Err(Error::sql(format!("`{name}` {problem}")).at(span));
         let has_modifier = call.distinct || call.ignore_nulls || call.filter.is_some() || !call.within_group.is_empty();
-        match (function::kind_of(name), &call.over) {
-            _ if is_generator(name) => {
+        let function = registered(&call.name)?;
+        match (function.kind, &call.over) {
+            (FunctionKind::Generator, _) => {
                 refuse("is a generator, which stands only as a whole select item or in LATERAL VIEW")
             }
-            _ if matches!(name, "grouping" | "grouping_id") => self.grouping_call(call, span),
-            (None, _) => Err(unknown_function(&call.name)),
-            (Some(FunctionKind::Aggregate | FunctionKind::Window), Some(window)) => {
-                self.window_call(call, window, span)
-            }
-            (Some(FunctionKind::Aggregate), None) => self.aggregate_call(call, span),
-            (Some(FunctionKind::Window), None) => refuse("is a window function, and needs an OVER clause"),
+            (FunctionKind::Aggregate | FunctionKind::Window, Some(window)) => self.window_call(call, window, span),
+            (FunctionKind::Aggregate, None) => self.aggregate_call(call, span),
+            (FunctionKind::Window, None) => refuse("is a window function, and needs an OVER clause"),
             (_, Some(_)) => refuse("is neither a window function nor an aggregate, and takes no OVER clause"),
             _ if has_modifier => {
                 refuse("is not an aggregate, and takes no DISTINCT, FILTER, WITHIN GROUP or IGNORE NULLS")
             }
-            _ => {
+            _ if matches!(name, "grouping" | "grouping_id") => {
+                function.check_arity(call.args.len()).map_err(|error| error.at(span))?;
+                self.grouping_call(call, span)
+            }
+            (FunctionKind::Scalar, None) => {
+                self.arguments(&call.args).and_then(|arguments| self.apply(name, arguments, span))
+            }
+            (FunctionKind::Syntax, None) => {
                 let arguments = self.arguments(&call.args)?;
-                self.scalar_call(name, arguments, span)
+                function.check_arity(arguments.len()).map_err(|error| error.at(span))?;
+                self.lower(function.name, name, arguments, span)
             }
         }
     }
@@ -93,31 +81,22 @@ impl Binder<'_> {
         Ok(arguments)
     }
 
-    fn scalar_call(&mut self, name: &str, arguments: Vec<Expr>, span: &Span) -> Result<Expr> {
-        match name {
-            "coalesce" | "nvl" | "ifnull" => {
-                check_arity(name, arguments.len(), if name == "coalesce" { 1..=usize::MAX } else { 2..=2 }, span)?;
-                self.coalesce(arguments, span)
-            }
-            "zeroifnull" => exactly(name, arguments, span).and_then(|[value]| self.coalesce(vec![value, int(0)], span)),
-            "if" => {
-                let [condition, result, otherwise] = exactly(name, arguments, span)?;
-                self.choice(vec![self.as_condition(condition, span)?], vec![result, otherwise], span)
-            }
-            "nvl2" => {
-                let [tested, result, otherwise] = exactly(name, arguments, span)?;
-                self.choice(vec![self.is_null(tested, span)?], vec![otherwise, result], span)
-            }
-            "nullif" => exactly(name, arguments, span).and_then(|[value, other]| self.null_if(value, other, span)),
-            "nullifzero" => exactly(name, arguments, span).and_then(|[value]| self.null_if(value, int(0), span)),
-            "decode" if arguments.len() > 2 => self.decode(arguments, span),
-            "typeof" => exactly(name, arguments, span).and_then(|[value]| self.type_name_of(value, span)),
-            "input_file_name" => exactly(name, arguments, span).map(|[]| self.file_name()),
-            _ if CASTS.contains(&name) => {
-                let [value] = exactly(name, arguments, span)?;
-                self.cast(value, &data_type(&parse_type(name)?), span)
-            }
-            _ => self.apply(name, arguments, span),
+    /// Builds the function of the registry whose main name is `function`, called here by `name`.
+    fn lower(&mut self, function: &str, name: &str, mut arguments: Vec<Expr>, span: &Span) -> Result<Expr> {
+        if function == "input_file_name" {
+            return Ok(self.file_name());
+        }
+        let first = arguments.remove(0);
+        match function {
+            "coalesce" | "nvl" => self.coalesce([vec![first], arguments].concat(), span),
+            "zeroifnull" => self.coalesce(vec![first, int(0)], span),
+            "if" => self.choice(vec![self.as_condition(first, span)?], arguments, span),
+            "nvl2" => self.choice(vec![self.apply("isnotnull", vec![first], span)?], arguments, span),
+            "nullif" | "nullifzero" => self.null_if(first, arguments.pop().unwrap_or_else(|| int(0)), span),
+            "decode" => self.decode(first, arguments, span),
+            "typeof" => self.type_name_of(first, span),
+            "int" => self.cast(first, &data_type(&parse_type(name)?), span),
+            _ => self.apply(name, [vec![first], arguments].concat(), span),
         }
     }
 
@@ -131,8 +110,8 @@ impl Binder<'_> {
     }
 
     /// `decode(value, search, result, …, [default])`, in which NULL finds NULL.
-    fn decode(&mut self, mut arguments: Vec<Expr>, span: &Span) -> Result<Expr> {
-        let value = self.copyable(arguments.remove(0));
+    fn decode(&mut self, value: Expr, arguments: Vec<Expr>, span: &Span) -> Result<Expr> {
+        let value = self.copyable(value);
         let (mut conditions, mut results) = (Vec::new(), Vec::new());
         let mut rest = arguments.into_iter();
         while let Some(next) = rest.next() {

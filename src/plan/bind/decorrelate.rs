@@ -37,6 +37,14 @@ impl Lifted {
 /// Columns, each with what takes its place.
 type Renaming = Vec<(Column, Expr)>;
 
+#[derive(Clone)]
+struct LiftedSource {
+    /// Kept so that no other source takes its address.
+    _original: Arc<SharedPlan>,
+    source: Arc<SharedPlan>,
+    conditions: Vec<Expr>,
+}
+
 pub struct Decorrelator<'b, 'a> {
     binder: &'b mut Binder<'a>,
     parameters: Vec<Column>,
@@ -44,8 +52,7 @@ pub struct Decorrelator<'b, 'a> {
     /// The outer query, which becomes a reader of itself if the domain is needed.
     outer: Plan,
     shared_outer: Option<Reusable>,
-    /// The shared sources met so far, each with its lifted form and conditions.
-    sources: HashMap<*const SharedPlan, (Arc<SharedPlan>, Arc<SharedPlan>, Vec<Expr>)>,
+    sources: HashMap<*const SharedPlan, LiftedSource>,
     span: &'b Span,
 }
 
@@ -401,10 +408,9 @@ impl<'b, 'a> Decorrelator<'b, 'a> {
             } else {
                 Arc::new(SharedPlan { name: source.name.clone(), plan })
             };
-            // The original is kept, so that no other source takes its address.
-            self.sources.insert(key, (source, lifted, conditions));
+            self.sources.insert(key, LiftedSource { _original: source, source: lifted, conditions });
         }
-        let (_, source, mut conditions) = self.sources[&key].clone();
+        let LiftedSource { source, mut conditions, .. } = self.sources[&key].clone();
         let read = columns_read(&source.plan, &conditions);
         let copies: Vec<_> = read.iter().map(|column| self.binder.copy_of(column).0).collect();
         columns.extend(copies.iter().cloned().zip(read.clone()));

@@ -5,11 +5,11 @@ use super::block::Stage;
 use super::scope::Scope;
 use super::typing::{all_of, any_of, null, text, type_of};
 use crate::catalog::data_type;
-use crate::column::{DataType, IntervalUnit, Value};
+use crate::column::Value;
 use crate::error::{Error, Result, Span};
 use crate::expr::Expr;
 use crate::function::CastMode;
-use crate::sql::ast::{self, BinaryOperator, ExprKind, IntervalField, Literal, Name, UnaryOperator};
+use crate::sql::ast::{self, BinaryOperator, ExprKind, Literal, Name, UnaryOperator};
 use crate::sql::with_stack;
 
 /// Functions that may be written without parentheses, where no column has their name.
@@ -261,48 +261,14 @@ impl Binder<'_> {
     }
 
     fn literal(&self, literal: &Literal, span: &Span) -> Result<Expr> {
-        let (value, data_type) = match *literal {
-            Literal::Null => (Value::Null, DataType::Null),
-            Literal::Boolean(value) => (value.into(), DataType::Boolean),
-            Literal::TinyInt(value) => (Value::Int(value.into()), DataType::TinyInt),
-            Literal::SmallInt(value) => (Value::Int(value.into()), DataType::SmallInt),
-            Literal::Int(value) => (value.into(), DataType::Int),
-            Literal::BigInt(value) => (value.into(), DataType::BigInt),
-            Literal::Float(value) => (Value::Double(value.into()), DataType::Float),
-            Literal::Double(value) => (value.into(), DataType::Double),
-            Literal::Decimal { unscaled, precision, scale } => {
-                (Value::Decimal { unscaled, scale }, DataType::Decimal { precision, scale })
-            }
-            Literal::String(ref value) => return Ok(text(value)),
-            Literal::Date(ref written) => (self.typed_text(written, &DataType::Date, span)?, DataType::Date),
-            Literal::Timestamp(ref written) => {
-                (self.typed_text(written, &DataType::Timestamp, span)?, DataType::Timestamp)
-            }
-            Literal::Interval(ast::Interval { amount, largest, smallest }) => {
-                let value = if smallest.counts_months() { Value::Months(amount) } else { Value::Micros(amount) };
-                (value, DataType::Interval { start: interval_unit(largest), end: interval_unit(smallest) })
-            }
+        let (written, data_type) = match literal {
+            Literal::Value(value, data_type) => return Ok(Expr::literal(value, data_type.clone())),
+            Literal::Typed(written, data_type) => (written, data_type),
         };
-        Ok(Expr::literal(&value, data_type))
-    }
-
-    /// The value of `DATE '…'` or `TIMESTAMP '…'`. A bad one is an error even with ANSI mode off.
-    fn typed_text(&self, written: &str, data_type: &DataType, span: &Span) -> Result<Value> {
-        let value = self.cast_in_mode(text(written), data_type, CastMode::Try, span)?.evaluate_constant()?;
-        if value.is_null() {
-            return Err(Error::sql(format!("'{written}' is not a valid {data_type}")).at(span));
+        // A bad literal is an error even with ANSI mode off.
+        match self.cast_in_mode(text(written), data_type, CastMode::Try, span)?.evaluate_constant()? {
+            Value::Null => Err(Error::sql(format!("'{written}' is not a valid {data_type}")).at(span)),
+            value => Ok(Expr::literal(&value, data_type.clone())),
         }
-        Ok(value)
-    }
-}
-
-fn interval_unit(field: IntervalField) -> IntervalUnit {
-    match field {
-        IntervalField::Year => IntervalUnit::Year,
-        IntervalField::Month => IntervalUnit::Month,
-        IntervalField::Day => IntervalUnit::Day,
-        IntervalField::Hour => IntervalUnit::Hour,
-        IntervalField::Minute => IntervalUnit::Minute,
-        IntervalField::Second => IntervalUnit::Second,
     }
 }

@@ -2,13 +2,13 @@
 
 use super::binder::Binder;
 use super::block::Stage;
-use super::call::{check_arity, is_generator, unknown_function};
+use super::call::{is_generator, registered};
 use super::scope::{Bound, Scope};
 use super::typing::{null, text, transpose};
 use crate::column::DataType;
 use crate::error::{Error, Result, Span};
 use crate::expr::{Column, Expr};
-use crate::function;
+use crate::function::FunctionKind;
 use crate::plan::node::Plan;
 use crate::sql::ast::{self, Call, ExprKind, Ident, LateralView};
 
@@ -78,18 +78,17 @@ impl Binder<'_> {
         stage: Stage,
     ) -> Result<(Generator, Scope)> {
         let span = name.span.to(args.last().map_or(&name.span, |last| &last.span));
+        let function = registered(name)?;
+        if function.kind != FunctionKind::Generator {
+            return Err(Error::sql(format!("`{name}` is not a generator, as `explode` and `stack` are")).at(&name.span));
+        }
         let arguments = self.arguments(args)?;
+        function.check_arity(arguments.len()).map_err(|error| error.at(&span))?;
         arguments.iter().try_for_each(|argument| self.block().check_stage(argument, stage, "a generator"))?;
         let (values, prefix) = match name.text.as_str() {
             "stack" => (self.stack(arguments, &span)?, "col"),
             "json_tuple" => (self.json_tuple(arguments, &span)?, "c"),
-            other if is_generator(other) => return self.explode(other, arguments, outer, &span),
-            other if function::kind_of(other).is_none() => return Err(unknown_function(name)),
-            _ => {
-                return Err(
-                    Error::sql(format!("`{name}` is not a generator, as `explode` and `stack` are")).at(&name.span)
-                );
-            }
+            other => return self.explode(other, arguments, outer, &span),
         };
         let column = |(index, values): (usize, &Vec<Expr>)| self.column_for_all(&format!("{prefix}{index}"), values);
         let columns: Vec<_> = values.iter().enumerate().map(column).collect();
@@ -103,7 +102,6 @@ impl Binder<'_> {
         outer: bool,
         span: &Span,
     ) -> Result<(Generator, Scope)> {
-        check_arity(name, arguments.len(), 1..=1, span)?;
         let array = arguments.remove(0);
         let Some(element) = array.data_type().element() else {
             let error = Error::new(format!("`{name}` takes an array, but the type here is {}", array.data_type()));
@@ -118,7 +116,6 @@ impl Binder<'_> {
     /// The values of each column of `stack(rows, value, …)`. A short last row is filled with NULL.
     fn stack(&mut self, mut values: Vec<Expr>, span: &Span) -> Result<Vec<Vec<Expr>>> {
         const MAX_ROWS: i64 = 1 << 16;
-        check_arity("stack", values.len(), 2..=usize::MAX, span)?;
         let count = values.remove(0);
         let count = if count.is_constant() { count.evaluate_constant()?.as_int() } else { None };
         let Some(count @ 1..=MAX_ROWS) = count else {
@@ -149,7 +146,6 @@ impl Binder<'_> {
 
     /// One column, of one value, for each key of `json_tuple(json, key, …)`.
     fn json_tuple(&mut self, mut keys: Vec<Expr>, span: &Span) -> Result<Vec<Vec<Expr>>> {
-        check_arity("json_tuple", keys.len(), 2..=usize::MAX, span)?;
         let json = self.copyable(keys.remove(0));
         let field = |key| {
             let path = self.apply("concat", vec![text("$['"), key, text("']")], span)?;

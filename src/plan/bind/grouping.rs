@@ -3,7 +3,6 @@
 use super::binder::Binder;
 use super::block::{GroupingCall, Stage};
 use super::build::substitute;
-use super::call::check_arity;
 use super::item::{Item, item_at};
 use super::typing::{int, null};
 use crate::column::{DataType, Value};
@@ -78,7 +77,9 @@ impl Binder<'_> {
             check_set_count(sets.len() * choices.len())?;
             sets = sets.iter().flat_map(|set| choices.iter().map(move |choice| [&set[..], choice].concat())).collect();
         }
-        if elements.iter().any(|element| !matches!(element, Grouping::Keys(_))) {
+        // A lone empty set is a grand total, which has a row even if the input has none.
+        let is_total = sets.len() == 1 && keys.keys.is_empty();
+        if !is_total && elements.iter().any(|element| !matches!(element, Grouping::Keys(_))) {
             keys.sets = Some(sets);
         }
         Ok(keys)
@@ -125,9 +126,6 @@ impl Binder<'_> {
     /// `grouping(key)` and `grouping_id(keys)`, whose values are known once the sets are.
     pub(super) fn grouping_call(&mut self, call: &Call, span: &Span) -> Result<Expr> {
         let is_single = call.name.is("grouping");
-        if is_single {
-            check_arity("grouping", call.args.len(), 1..=1, span)?;
-        }
         let preferred = std::mem::take(&mut self.block().prefers_aliases);
         let noted = GroupingCall { keys: self.exprs(&call.args)?, span: span.clone() };
         let column = self.ids.column(&call.name.text, if is_single { DataType::TinyInt } else { DataType::BigInt });

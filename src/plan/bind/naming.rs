@@ -2,6 +2,7 @@
 
 use super::expr::operator_name;
 use crate::catalog::data_type;
+use crate::column::{Value, Vector, Zone, print};
 use crate::sql::ast::{
     BinaryOperator, Call, Expr, ExprKind, FrameBound, Literal, OrderKey, UnaryOperator, Window, WindowSpec,
 };
@@ -47,7 +48,7 @@ fn chained(operands: &[Expr], word: &str) -> String {
 
 fn shown(expr: &Expr) -> String {
     with_stack(|| match &expr.kind {
-        ExprKind::Literal(literal) => shown_literal(literal, expr.span.text()),
+        ExprKind::Literal(literal) => shown_literal(literal),
         ExprKind::Column(name) => name.last.text.clone(),
         ExprKind::Parameter(name) => name.clone(),
         ExprKind::Star(_) => "1".into(),
@@ -96,22 +97,17 @@ fn shown(expr: &Expr) -> String {
     })
 }
 
-fn shown_literal(literal: &Literal, written: &str) -> String {
-    let written = written.trim_matches(['(', ')']);
+fn shown_literal(literal: &Literal) -> String {
     match literal {
-        Literal::Null => "NULL".into(),
-        Literal::Boolean(value) => value.to_string(),
-        Literal::Float(value) => format!("{value:?}"),
-        Literal::Double(value) => format!("{value:?}"),
-        Literal::String(text) => text.clone(),
-        Literal::Date(text) => format!("DATE '{text}'"),
-        Literal::Timestamp(text) => format!("TIMESTAMP '{text}'"),
-        Literal::Interval(interval) if interval.largest == interval.smallest => {
-            let field = format!("{:?}", interval.largest).to_uppercase();
-            format!("INTERVAL '{}' {field}", interval.amount as f64 / interval.largest.size() as f64)
-        }
-        Literal::Interval(_) => written.into(),
-        _ => written.trim_end_matches(char::is_alphabetic).into(),
+        Literal::Value(Value::Null, _) => "NULL".into(),
+        Literal::Value(value, data_type) => print::to_string(
+            Vector::constant(data_type.clone(), value, 1).stored(),
+            0,
+            data_type,
+            &Zone::UTC,
+            print::Notation::Cast,
+        ),
+        Literal::Typed(text, data_type) => format!("{} '{text}'", data_type.to_string().to_uppercase()),
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::binder::{Binder, Reusable};
 use super::block::Stage;
-use super::call::{check_arity, is_generator};
+use super::call::is_generator;
 use super::scope::{Bound, Scope};
 use super::typing::transpose;
 use crate::catalog::{self, View};
@@ -118,8 +118,11 @@ impl Binder<'_> {
         span: &Span,
     ) -> Result<Bound> {
         if let Some((_, format)) = READERS.iter().find(|(reader, _)| name.is(reader)) {
-            check_arity(&name.text, args.len(), 1..=1, span)?;
-            let path = self.constant_text(&args[0], "a file's path")?;
+            let [path] = args else {
+                let error = Error::sql(format!("`{name}` takes one path, and then named options")).at(span);
+                return Err(error.hint(format!("write it as {name}('folder/*', option => 'value')")));
+            };
+            let path = self.constant_text(path, "a file's path")?;
             let property = |(key, value): &(Ident, _)| {
                 Ok(Property { key: key.clone(), value: self.constant_text(value, "an option")? })
             };
@@ -152,7 +155,6 @@ impl Binder<'_> {
 
     /// `range(end)` or `range(start, end [, step [, partitions]])`.
     fn range(&mut self, args: &[ast::Expr], span: &Span) -> Result<Bound> {
-        check_arity("range", args.len(), 1..=4, span)?;
         let mut numbers = Vec::new();
         for argument in args {
             let value = self.constant(argument, "an argument of `range`")?;
@@ -161,9 +163,10 @@ impl Binder<'_> {
         }
         let table = match numbers[..] {
             [_, _, 0, ..] => return Err(Error::sql("the step of `range` cannot be zero").at(&args[2].span)),
-            [start, end, step, ..] => RangeTable { start, end, step },
+            [start, end, step] | [start, end, step, _] => RangeTable { start, end, step },
             [start, end] => RangeTable { start, end, step: 1 },
-            _ => RangeTable { start: 0, end: numbers[0], step: 1 },
+            [end] => RangeTable { start: 0, end, step: 1 },
+            _ => return Err(Error::sql("`range` takes an end, or a start, an end and perhaps a step").at(span)),
         };
         Ok(self.scan(Arc::new(table)))
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::binder::Binder;
-use crate::column::{DataType, IntervalUnit, MAX_PRECISION, Value};
+use crate::column::{DataType, IntervalUnit, Value};
 use crate::error::{Error, Result, Span};
 use crate::expr::Expr;
 use crate::function::{self, Argument, CastMode};
@@ -49,10 +49,7 @@ pub fn type_of(value: &Value) -> Option<DataType> {
         Value::Int(number) if i32::try_from(*number).is_ok() => DataType::Int,
         Value::Int(_) => DataType::BigInt,
         Value::Double(_) => DataType::Double,
-        &Value::Decimal { unscaled, scale } => {
-            let precision = scale.max(unscaled.unsigned_abs().checked_ilog10().unwrap_or(0) as u8 + 1);
-            (precision <= MAX_PRECISION).then_some(DataType::Decimal { precision, scale })?
-        }
+        &Value::Decimal { unscaled, scale } => DataType::decimal_for(unscaled, scale)?,
         Value::String(_) => DataType::String,
         Value::Date(_) => DataType::Date,
         Value::Timestamp(_) => DataType::Timestamp,

@@ -69,7 +69,7 @@ impl Parser {
 
     fn word_as_string(&mut self) -> Expr {
         let word = self.take();
-        Expr { kind: ExprKind::Literal(Literal::String(word.text)), span: word.span }
+        Expr { kind: ExprKind::Literal(Literal::text(word.text)), span: word.span }
     }
 
     /// Three arguments, of which the first is a bare unit, make the call one of `with_unit`.
@@ -82,7 +82,7 @@ impl Parser {
                 let error = Error::sql(format!("`{}` is not a unit of time", span.text())).at(&span);
                 return Err(error.hint(format!("the units are {}", TIME_UNITS.join(", "))));
             }
-            call.args[0].kind = ExprKind::Literal(Literal::String(span.text().to_uppercase()));
+            call.args[0].kind = ExprKind::Literal(Literal::text(span.text().to_uppercase()));
             call.name.text = with_unit.into();
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! Expressions, by precedence climbing.
 
 use super::cursor::Parser;
+use crate::column::{DataType, Value};
 use crate::error::{Error, Result, Span};
 use crate::sql::ast::{BinaryOperator, Call, Expr, ExprKind, Ident, Literal, Star, TypeName, UnaryOperator};
 use crate::sql::lexer::TokenKind;
@@ -220,7 +221,7 @@ impl Parser {
     pub(super) fn operand(&mut self) -> Result<Expr> {
         let start = self.span();
         let kind = match self.kind(0) {
-            _ if self.at_string(0) => ExprKind::Literal(Literal::String(self.string()?)),
+            _ if self.at_string(0) => ExprKind::Literal(Literal::text(self.string()?)),
             kind if kind == TokenKind::Number || self.at_negative_number() => ExprKind::Literal(self.number()?),
             TokenKind::Word | TokenKind::Backticked => self.named_operand()?,
             _ if self.at_parenthesized_query() => ExprKind::Subquery(self.subquery()?),
@@ -276,13 +277,13 @@ impl Parser {
 
     fn named_literal(&mut self) -> Result<Option<Literal>> {
         if self.eat("NULL") {
-            return Ok(Some(Literal::Null));
+            return Ok(Some(Literal::Value(Value::Null, DataType::Null)));
         }
         if let Some(value) = self.choose(&[("TRUE", true), ("FALSE", false)]) {
-            return Ok(Some(Literal::Boolean(value)));
+            return Ok(Some(Literal::Value(value.into(), DataType::Boolean)));
         }
         if self.is("INTERVAL") && self.at_interval_amount(1) {
-            return Ok(Some(Literal::Interval(self.interval()?)));
+            return Ok(Some(self.interval()?.into()));
         }
         if self.at_string(1) && self.is("X") {
             return Err(self.unsupported("the type BINARY"));
@@ -290,8 +291,8 @@ impl Parser {
         if !self.at_string(1) || !self.is_any(&["DATE", "TIMESTAMP", "TIMESTAMP_LTZ", "TIMESTAMP_NTZ", "TIME"]) {
             return Ok(None);
         }
-        let literal = if self.type_name()? == TypeName::Date { Literal::Date } else { Literal::Timestamp };
-        Ok(Some(literal(self.string()?)))
+        let data_type = if self.type_name()? == TypeName::Date { DataType::Date } else { DataType::Timestamp };
+        Ok(Some(Literal::Typed(self.string()?, data_type)))
     }
 
     fn star(&mut self, qualifier: Vec<Ident>) -> Result<ExprKind> {

@@ -1,11 +1,10 @@
-//! Numbers, intervals and type names.
+//! Numbers and type names.
 
 use super::cursor::Parser;
+use crate::column::{DataType, MAX_PRECISION, Value};
 use crate::error::{Error, Result};
-use crate::sql::ast::{Interval, IntervalField, Literal, TypeName};
+use crate::sql::ast::{Literal, TypeName};
 use crate::sql::lexer::TokenKind;
-
-const MAX_PRECISION: u8 = 38;
 
 const TYPES: [(&str, TypeName); 18] = [
     ("VOID", TypeName::Void),
@@ -31,24 +30,6 @@ const TYPES: [(&str, TypeName); 18] = [
 const MISSING_TYPES: [&str; 8] =
     ["MAP", "STRUCT", "BINARY", "VARIANT", "TIMESTAMP_NTZ", "TIME", "INTERVAL", "UNIONTYPE"];
 
-/// The field that a unit of an interval belongs to, and the months or microseconds in it.
-fn interval_unit(word: &str) -> Option<(IntervalField, i64)> {
-    let word = word.to_ascii_lowercase();
-    let field = match word.strip_suffix('s').unwrap_or(&word) {
-        "year" => IntervalField::Year,
-        "month" => IntervalField::Month,
-        "week" => return Some((IntervalField::Day, 7 * IntervalField::Day.size())),
-        "day" => IntervalField::Day,
-        "hour" => IntervalField::Hour,
-        "minute" => IntervalField::Minute,
-        "second" => IntervalField::Second,
-        "millisecond" => return Some((IntervalField::Second, 1000)),
-        "microsecond" => return Some((IntervalField::Second, 1)),
-        _ => return None,
-    };
-    Some((field, field.size()))
-}
-
 impl Parser {
     /// A number, with its minus sign, since `-2147483648` is an INT and `2147483648` is not.
     pub(super) fn number(&mut self) -> Result<Literal> {
@@ -58,46 +39,6 @@ impl Parser {
         number(&text.to_ascii_uppercase())
             .ok_or_else(|| Error::sql(format!("the number {text} is malformed or out of range for its type")))
             .map_err(|error| error.at(&self.since(&start)))
-    }
-
-    /// Whether an interval's amount comes `ahead`; otherwise `interval` is a name.
-    pub(super) fn at_interval_amount(&self, ahead: usize) -> bool {
-        let signed = usize::from(matches!(self.text(ahead), "-" | "+"));
-        let is_amount = self.at_string(ahead + signed) || self.kind(ahead + signed) == TokenKind::Number;
-        is_amount && (signed == 0 || interval_unit(self.text(ahead + 2)).is_some())
-    }
-
-    /// `INTERVAL 1 DAY 2 HOURS`, `INTERVAL '1 day 2 hours'` or `INTERVAL '1 02' DAY TO HOUR`.
-    pub(super) fn interval(&mut self) -> Result<Interval> {
-        let start = self.span();
-        self.expect("INTERVAL")?;
-        let mut words: Vec<String> = Vec::new();
-        let mut last_field = None;
-        while self.at_interval_amount(0) {
-            let negative = self.choose(&[("-", true), ("+", false)]) == Some(true);
-            let amount = self.take().text;
-            if interval_unit(self.text(0)).is_none() {
-                words.extend(amount.split_whitespace().filter(|w| !w.eq_ignore_ascii_case("interval")).map(Into::into));
-                break;
-            }
-            words.extend([format!("{}{}", if negative { "-" } else { "" }, amount.trim()), self.take().text]);
-            if self.eat("TO") {
-                last_field = Some(self.take().text);
-                break;
-            }
-        }
-        let interval = match (&words[..], last_field) {
-            ([amount, first], Some(last)) => interval_of_fields(amount, first, &last),
-            (_, Some(_)) => None,
-            (_, None) => interval_of_units(&words),
-        };
-        let span = self.since(&start);
-        interval.ok_or_else(|| {
-            Error::sql(format!("{} is not a valid interval", span.text())).at(&span).hint(
-                "write whole amounts with units, as in INTERVAL 1 DAY 2 HOURS; \
-                 years and months go in a separate interval from days and time",
-            )
-        })
     }
 
     pub fn type_name(&mut self) -> Result<TypeName> {
@@ -154,73 +95,33 @@ impl Parser {
 /// The value of a number in upper case.
 fn number(text: &str) -> Option<Literal> {
     let digits = text.trim_end_matches(char::is_alphabetic);
-    let double = || digits.parse().ok().filter(|value: &f64| value.is_finite()).map(Literal::Double);
+    let integer = |data_type: DataType| {
+        let (least, most) = data_type.integer_range()?;
+        let number = digits.parse().ok().filter(|number| (least..=most).contains(number))?;
+        Some(Literal::Value(Value::Int(number), data_type))
+    };
+    let float = |number: f64, data_type| number.is_finite().then_some(Literal::Value(Value::Double(number), data_type));
+    let exact = || {
+        let (unscaled, scale) = decimal(digits)?;
+        Some(Literal::Value(Value::Decimal { unscaled, scale }, DataType::decimal_for(unscaled, scale)?))
+    };
     match &text[digits.len()..] {
-        "Y" => digits.parse().ok().map(Literal::TinyInt),
-        "S" => digits.parse().ok().map(Literal::SmallInt),
-        "L" => digits.parse().ok().map(Literal::BigInt),
-        "F" => digits.parse().ok().filter(|value: &f32| value.is_finite()).map(Literal::Float),
-        "D" => double(),
-        "BD" => decimal(digits),
-        "" if digits.contains('E') => double(),
-        "" => digits.parse().map(Literal::Int).or(digits.parse().map(Literal::BigInt)).ok().or_else(|| decimal(digits)),
+        "Y" => integer(DataType::TinyInt),
+        "S" => integer(DataType::SmallInt),
+        "L" => integer(DataType::BigInt),
+        "F" => float(digits.parse::<f32>().ok()?.into(), DataType::Float),
+        "BD" => exact(),
+        "" if !digits.contains('E') => integer(DataType::Int).or_else(|| integer(DataType::BigInt)).or_else(exact),
+        "" | "D" => float(digits.parse().ok()?, DataType::Double),
         _ => None,
     }
 }
 
-fn decimal(text: &str) -> Option<Literal> {
+/// A number's digits without the point, and how many of them follow it.
+pub fn decimal(text: &str) -> Option<(i128, u8)> {
     let (mantissa, exponent) = text.split_once('E').unwrap_or((text, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
     let scale = i32::try_from(fraction.len()).ok()?.checked_sub(exponent.parse().ok()?)?;
     let shift = 10_i128.checked_pow(scale.min(0).unsigned_abs())?;
-    let unscaled = format!("{whole}{fraction}").parse::<i128>().ok()?.checked_mul(shift)?;
-    let scale = u8::try_from(scale.max(0)).ok()?;
-    let precision = scale.max(unscaled.unsigned_abs().checked_ilog10().unwrap_or(0) as u8 + 1);
-    (precision <= MAX_PRECISION).then_some(Literal::Decimal { unscaled, precision, scale })
-}
-
-/// The months or microseconds in `amount` units of `size`. Only seconds may have a fraction.
-fn scaled_amount(amount: &str, size: i64) -> Option<i64> {
-    let Literal::Decimal { unscaled, scale, .. } = decimal(amount)? else { return None };
-    let is_allowed = !amount.contains('.') || size == IntervalField::Second.size();
-    let scaled = unscaled.checked_mul(size.into())? / 10_i128.pow(scale.into());
-    i64::try_from(scaled).ok().filter(|_| is_allowed)
-}
-
-/// Reads amounts and units by turns.
-fn interval_of_units(words: &[String]) -> Option<Interval> {
-    let mut total = Interval { amount: 0, largest: IntervalField::Second, smallest: IntervalField::Year };
-    for pair in words.chunks(2) {
-        let (field, size) = interval_unit(pair.get(1)?)?;
-        total.amount = total.amount.checked_add(scaled_amount(&pair[0], size)?)?;
-        total.largest = total.largest.min(field);
-        total.smallest = total.smallest.max(field);
-    }
-    checked(total)
-}
-
-/// Reads `1-6` as YEAR TO MONTH, `2 03:04:05.6` as DAY TO SECOND, and the like.
-fn interval_of_fields(text: &str, first: &str, last: &str) -> Option<Interval> {
-    use IntervalField::{Day, Hour, Minute, Month, Second, Year};
-    let (largest, smallest) = (interval_unit(first)?.0, interval_unit(last)?.0);
-    let fields = [Year, Month, Day, Hour, Minute, Second];
-    let fields = fields.get(largest as usize..=smallest as usize)?;
-    let digits = text.trim_start_matches(['-', '+']);
-    let parts: Vec<_> = digits.split(['-', ' ', ':']).collect();
-    if parts.len() != fields.len() {
-        return None;
-    }
-    let mut amount: i64 = 0;
-    for (index, (part, field)) in parts.iter().zip(fields).enumerate() {
-        let part = scaled_amount(part, field.size()).filter(|&part| index == 0 || part < fields[index - 1].size())?;
-        amount = amount.checked_add(part)?;
-    }
-    let is_negative = text[..text.len() - digits.len()].matches('-').count() % 2 == 1;
-    checked(Interval { amount: if is_negative { -amount } else { amount }, largest, smallest })
-}
-
-fn checked(interval: Interval) -> Option<Interval> {
-    let counts_months = interval.largest.counts_months();
-    let fits = !counts_months || i32::try_from(interval.amount).is_ok();
-    (fits && counts_months == interval.smallest.counts_months()).then_some(interval)
+    Some((format!("{whole}{fraction}").parse::<i128>().ok()?.checked_mul(shift)?, u8::try_from(scale.max(0)).ok()?))
 }

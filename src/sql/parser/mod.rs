@@ -5,6 +5,7 @@ mod call;
 mod cursor;
 mod definition;
 mod expr;
+mod interval;
 mod literal;
 mod query;
 mod relation;
