@@ -1,9 +1,10 @@
 //! The expression tree. Only what evaluates its operands lazily has a node of its own; all else is a call.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use crate::column::{DataType, Value, Vector};
+use crate::column::{DataType, Value, Vector, hash};
 use crate::error::Span;
 use crate::function::Scalar;
 
@@ -70,6 +71,11 @@ impl Expr {
             Self::And(operands) => operands.into_iter().flat_map(Self::into_conjuncts).collect(),
             other => vec![other],
         }
+    }
+
+    /// The operands of an AND; any other condition is its own one conjunct.
+    pub fn conjuncts(&self) -> &[Expr] {
+        if let Self::And(operands) = self { operands } else { std::slice::from_ref(self) }
     }
 
     pub fn data_type(&self) -> &DataType {
@@ -171,6 +177,20 @@ impl PartialEq for Expr {
             _ => std::mem::discriminant(self) == std::mem::discriminant(other),
         };
         same_node && self.data_type() == other.data_type() && self.children().eq(other.children())
+    }
+}
+
+impl Eq for Expr {}
+
+impl Hash for Expr {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self {
+            Self::Column(column) => column.id.hash(state),
+            Self::Literal(value) => hash::words(value.stored()).hash(state),
+            Self::Call { function, .. } => function.name.hash(state),
+            other => std::mem::discriminant(other).hash(state),
+        }
+        self.children().for_each(|child| child.hash(state));
     }
 }
 

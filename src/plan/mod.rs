@@ -1,9 +1,15 @@
 //! From a syntax tree to the plan that runs: the binder, the optimizer and EXPLAIN.
 
 mod bind;
+mod build;
+mod explain;
 mod node;
+mod optimize;
+mod walk;
 
 pub use bind::bind;
+pub use explain::explain;
 pub use node::{
     AggregateCall, ColumnIds, Join, JoinKey, JoinKind, Plan, SharedPlan, Side, SortKey, TableScan, WindowCall,
 };
+pub use optimize::optimize;

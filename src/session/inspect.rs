@@ -62,8 +62,18 @@ pub fn summarize(job: &Job, query: &Query) -> Result<Answer> {
     ))
 }
 
-pub fn explain(_: &Job, _: &Statement, _: bool) -> Result<Answer> {
-    Err(Error::sql("Stoa does not support EXPLAIN"))
+pub fn explain(job: &Job, statement: &Statement, analyze: bool) -> Result<Answer> {
+    let query = match &statement.kind {
+        StatementKind::Query(query) => query,
+        StatementKind::CreateView(view) => &view.query,
+        _ => return Err(Error::sql("only a query can be explained").at(&statement.span)),
+    };
+    let text = job.attempt(query, |plan, _| {
+        let profile = if analyze { exec::analyze(plan, &job.runtime)? } else { Default::default() };
+        let measured = |(rows, time): (u64, Duration)| format!("{rows} rows, {:.1} ms", time.as_secs_f64() * 1e3);
+        Ok(plan::explain(plan, &|node| profile.of(node).map(measured)))
+    })?;
+    Ok(Answer::texts(["plan"], text.lines().map(|line| [line])))
 }
 
 pub fn show_tables(definitions: &Definitions, pattern: Option<&str>, views_only: bool) -> Result<Answer> {

@@ -54,7 +54,7 @@ impl Job {
         let mut ids = ColumnIds::default();
         let plan = self.bind(query, &mut ids)?;
         let fields = fields_of(&plan);
-        Ok((plan, fields))
+        Ok((plan::optimize(plan, &mut ids), fields))
     }
 
     /// The columns of a query's result, with every guess behind them checked.

@@ -136,8 +136,6 @@ pub fn moves(from: &Range<usize>, to: &Range<usize>) -> [(Range<usize>, i32); 2]
 pub struct Counted(Option<Vec<u32>>);
 
 impl Counted {
-    pub const ALL: Self = Self(None);
-
     pub fn only(rows: Vec<u32>) -> Self {
         Self(Some(rows))
     }

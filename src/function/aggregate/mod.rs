@@ -1,4 +1,4 @@
-//! Aggregate functions. Each is computed by one of four [`Method`]s, for groups and for window frames alike:
+//! Aggregate functions. Each is computed by one of four methods, for groups and for window frames alike:
 //! a fold into typed states, the pick of one row, a tally of distinct values, or the gathering of all rows.
 //!
 //! Numbering the groups, `DISTINCT` and `FILTER` are the operator's job.
@@ -16,4 +16,4 @@ mod sum;
 mod tally;
 
 pub use list::{aggregate, functions, settle};
-pub use method::{AggregateOptions, Call, Counted, Method};
+pub use method::{AggregateOptions, Call, Counted};

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use super::binder::Binder;
 use super::block::{Aggregated, Deferred, Modifiers, Stage, Windowed};
-use super::build::{defined, mentions_only};
 use super::typing::describe;
 use crate::column::order::Direction;
 use crate::error::{Error, Result, Span};
 use crate::expr::{Column, Expr};
 use crate::function::{self, AggregateOptions, Frame, FrameBound, FrameUnits, WindowOptions};
+use crate::plan::build::{defined, mentions_only};
 use crate::plan::node::{AggregateCall, SortKey, WindowCall};
 use crate::sql::ast::{self, Call, ExprKind, Literal, OrderKey, Window, WindowSpec};
 

@@ -10,7 +10,6 @@ use std::sync::Arc;
 
 use super::aggregate::over_no_rows;
 use super::binder::{Binder, Reusable};
-use super::build::{defined, mentions, mentions_only, passing, renamed, substitute, substitute_all};
 use super::scope::{Bound, Scope};
 use super::typing::case;
 use crate::column::order::Direction;
@@ -18,6 +17,7 @@ use crate::column::{DataType, Value};
 use crate::error::{Error, Result, Span};
 use crate::expr::{Column, Expr};
 use crate::function::WindowOptions;
+use crate::plan::build::{defined, mentions, mentions_only, passing, renamed, substitute, substitute_all};
 use crate::plan::node::{AggregateCall, Join, JoinKind, Plan, SharedPlan, SortKey};
 use crate::sql::with_stack;
 

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use super::binder::Binder;
 use super::block::{Deferred, Windowed};
-use super::build::{defined, mentions, passing};
 use super::typing::text;
 use crate::column::DataType;
 use crate::error::Result;
 use crate::expr::{Column, Expr};
 use crate::format::FILE_NAME_COLUMN;
+use crate::plan::build::{defined, mentions, passing};
 use crate::plan::node::{JoinKind, Plan, SharedPlan};
 use crate::sql::with_stack;
 

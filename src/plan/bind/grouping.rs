@@ -2,12 +2,12 @@
 
 use super::binder::Binder;
 use super::block::{GroupingCall, Stage};
-use super::build::substitute;
 use super::item::{Item, item_at};
 use super::typing::{int, null};
 use crate::column::{DataType, Value};
 use crate::error::{Error, Result, Span};
 use crate::expr::{Column, Expr};
+use crate::plan::build::substitute;
 use crate::plan::node::Plan;
 use crate::sql::ast::{self, Call, ExprKind, GroupBy, Grouping};
 

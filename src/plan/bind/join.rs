@@ -2,11 +2,11 @@
 
 use super::binder::Binder;
 use super::block::Stage;
-use super::build::mentions;
 use super::call::is_generator;
 use super::scope::{Bound, Entry, Scope};
 use crate::error::{Error, Result, Span};
 use crate::expr::Expr;
+use crate::plan::build::mentions;
 use crate::plan::node::{JoinKind, Plan};
 use crate::sql::ast::{self, Ident, JoinCondition, Name, RelationKind, same_name};
 

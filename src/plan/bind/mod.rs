@@ -9,7 +9,6 @@
 mod aggregate;
 mod binder;
 mod block;
-mod build;
 mod call;
 mod decorrelate;
 mod deferred;

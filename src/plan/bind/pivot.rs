@@ -3,7 +3,6 @@
 use super::aggregate::over_no_rows;
 use super::binder::Binder;
 use super::block::Stage;
-use super::build::{defined, mentions, substitute};
 use super::expr::row_items;
 use super::grouping::GroupKeys;
 use super::naming::output_name;
@@ -13,6 +12,7 @@ use crate::column::DataType;
 use crate::error::{Error, Result, Span};
 use crate::expr::{Column, Expr};
 use crate::function::AggregateOptions;
+use crate::plan::build::{defined, mentions, substitute};
 use crate::plan::node::{AggregateCall, Plan};
 use crate::sql::ast::{Pivot, SelectItem, Unpivot};
 

@@ -1,12 +1,12 @@
 //! Whole queries: WITH, and the set operations, which become unions, joins and groupings.
 
 use super::binder::{Binder, Reusable};
-use super::build::{defined, passing};
 use super::scope::{Bound, Entry, Scope};
 use super::typing::{int, transpose};
 use crate::column::DataType;
 use crate::error::{Error, Result, Span};
 use crate::expr::{Column, Expr};
+use crate::plan::build::{defined, passing};
 use crate::plan::node::{JoinKind, Plan};
 use crate::sql::ast::{self, Cte, ExprKind, Query, QueryBody, Select, SelectItem, SetOperator};
 use crate::sql::with_stack;

@@ -7,7 +7,6 @@ use std::collections::HashSet;
 
 use super::binder::Binder;
 use super::block::Stage;
-use super::build::passing;
 use super::generator::{Generator, as_generator};
 use super::grouping::{GroupKeys, regroup};
 use super::item::{Item, item_at};
@@ -15,6 +14,7 @@ use super::naming::output_name;
 use super::scope::{Bound, Entry, Scope};
 use crate::error::{Error, Result, Span};
 use crate::expr::{Column, Expr};
+use crate::plan::build::passing;
 use crate::plan::node::{Plan, SortKey};
 use crate::sql::ast::{self, ExprKind, OrderKey, Query, Select, SelectItem};
 

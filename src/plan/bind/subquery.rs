@@ -2,7 +2,6 @@
 
 use super::binder::{Binder, Reusable};
 use super::block::{Deferred, Subquery, SubqueryTest};
-use super::build::{mentions, renamed, substitute, substitute_all};
 use super::decorrelate::{Decorrelator, Lifted};
 use super::expr::row_items;
 use super::scope::{Bound, Scope};
@@ -10,6 +9,7 @@ use super::typing::{all_of, any_of, null};
 use crate::column::DataType;
 use crate::error::{Error, Result, Span};
 use crate::expr::{Column, Expr};
+use crate::plan::build::{mentions, renamed, substitute, substitute_all};
 use crate::plan::node::{JoinKey, JoinKind, Plan};
 use crate::sql::ast::{self, Query};
 

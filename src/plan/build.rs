@@ -1,7 +1,7 @@
 //! Short ways to put a node on top of a plan.
 
+use super::node::{AggregateCall, Join, JoinKind, Plan, Side};
 use crate::expr::{Column, Expr};
-use crate::plan::node::{AggregateCall, Join, JoinKind, Plan, Side};
 
 /// Columns that a projection hands on unchanged.
 pub fn passing(columns: impl IntoIterator<Item = Column>) -> Vec<(Column, Expr)> {
