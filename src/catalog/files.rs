@@ -5,12 +5,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use super::types::data_type;
 use crate::column::{Field, Zone};
 use crate::error::{Error, Result};
 use crate::format::Table;
+use crate::format::csv::{self, CsvOptions};
 use crate::runtime::{Runtime, lock};
 use crate::sql::ast::{CreateTable, Ident, Property};
+use crate::sql::data_type;
 
 /// Extensions of formats that have no reader. Read as CSV, such a file would give nonsense or a puzzling error.
 const UNREADABLE: [&str; 8] = ["parquet", "orc", "avro", "json", "jsonl", "ndjson", "xlsx", "xls"];
@@ -65,7 +66,7 @@ fn unreadable(format: &str) -> Error {
 #[derive(PartialEq)]
 struct Key {
     path: String,
-    options: Vec<(String, String)>,
+    options: CsvOptions,
     columns: Vec<Field>,
     zone: Option<String>,
 }
@@ -99,6 +100,22 @@ pub struct OpenFiles {
 
 impl OpenFiles {
     pub fn open(&self, source: &FileSource) -> Result<Arc<dyn Table>> {
-        Err(unreadable(&source.path))
+        let mut options = CsvOptions::default();
+        for (key, value) in &self.csv_defaults {
+            options.set(key, value)?;
+        }
+        for Property { key, value } in &source.options {
+            options.set(&key.text, value).map_err(|error| error.at(&key.span))?;
+        }
+        options.infer_schema.get_or_insert(source.finds_types);
+        let zone = self.zone.as_ref();
+        let key =
+            Key { path: source.path.clone(), options, columns: source.columns.clone(), zone: zone.map(Zone::name) };
+        if let Some((_, table)) = lock(&self.cache.0).iter().find(|(known, _)| *known == key) {
+            return Ok(table.clone());
+        }
+        let table = Arc::new(csv::open(&key.path, &key.options, &key.columns, zone, &self.runtime)?);
+        lock(&self.cache.0).push((key, table.clone()));
+        Ok(table)
     }
 }

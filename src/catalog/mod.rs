@@ -5,9 +5,8 @@
 mod definitions;
 mod files;
 mod resolve;
-mod types;
 
+pub use crate::sql::data_type;
 pub use definitions::{Cache, Definition, Definitions, Source, View};
 pub use files::{FileCache, FileSource, OpenFiles};
 pub use resolve::{Catalog, Relation};
-pub use types::data_type;

@@ -31,4 +31,4 @@ pub use text::{TextBuilder, TextReader, Texts, View};
 pub use types::{DataType, Field, IntervalUnit, MAX_PRECISION, Physical};
 pub use value::Value;
 pub use vector::{Form, Vector};
-pub use zone::Zone;
+pub use zone::{Zone, parse_offset};

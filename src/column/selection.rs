@@ -15,29 +15,35 @@ pub fn matching(rows: usize, mut keep: impl FnMut(usize) -> bool) -> Vec<u32> {
     selected
 }
 
+/// For each byte, the positions of its set bits, and how many there are.
+pub static SET_BITS: [([u8; 8], u8); 256] = {
+    let mut table = [([0; 8], 0); 256];
+    let mut step = 0;
+    while step < 256 * 8 {
+        let (byte, bit) = (step / 8, step % 8);
+        if byte >> bit & 1 == 1 {
+            table[byte].0[table[byte].1 as usize] = bit as u8;
+            table[byte].1 += 1;
+        }
+        step += 1;
+    }
+    table
+};
+
+/// Eight flags as the bits of a byte.
+#[inline(always)]
+pub fn pack_flags(flags: &[bool; 8]) -> u8 {
+    // The product gathers the low bit of each byte in its top byte.
+    (u64::from_le_bytes(flags.map(u8::from)).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
+}
+
 /// The rows whose flag is set, found eight at a time.
 pub fn flagged(flags: &[bool]) -> Vec<u32> {
-    /// For each byte, the positions of its set bits, and how many there are.
-    static POSITIONS: [([u8; 8], u8); 256] = {
-        let mut table = [([0; 8], 0); 256];
-        let mut step = 0;
-        while step < 256 * 8 {
-            let (byte, bit) = (step / 8, step % 8);
-            if byte >> bit & 1 == 1 {
-                table[byte].0[table[byte].1 as usize] = bit as u8;
-                table[byte].1 += 1;
-            }
-            step += 1;
-        }
-        table
-    };
     let mut selected = vec![0; flags.len()];
     let mut count = 0;
     let (groups, rest) = flags.as_chunks::<8>();
     for (first, group) in (0..).step_by(8).zip(groups) {
-        // The product gathers the low bit of each byte in its top byte.
-        let mask = u64::from_le_bytes(group.map(u8::from)).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-        let (positions, set) = &POSITIONS[mask as usize];
+        let (positions, set) = &SET_BITS[usize::from(pack_flags(group))];
         selected[count..count + 8].copy_from_slice(&positions.map(|position| first + u32::from(position)));
         count += usize::from(*set);
     }

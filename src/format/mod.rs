@@ -1,5 +1,6 @@
 //! Tables that can be scanned and formats that can be written, behind two small sets of traits.
 
+pub mod csv;
 mod memory;
 mod table;
 pub mod write;

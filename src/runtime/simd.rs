@@ -55,13 +55,13 @@ pub fn vectorized<T>(kernel: impl FnOnce() -> T) -> T {
     kernel()
 }
 
-/// Starts loading `item` into the cache.
+/// Starts loading `item` into the cache. The address need not be valid.
 #[inline(always)]
-pub fn prefetch<T>(item: &T) {
+pub fn prefetch<T>(item: *const T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: SSE is part of x86-64, and a prefetch has no effect that the program can see.
     unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(std::ptr::from_ref(item).cast());
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(item.cast());
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = item;

@@ -6,12 +6,14 @@ pub mod ast;
 mod lexer;
 mod parser;
 mod script;
+mod types;
 mod variables;
 
 use ast::{ColumnDefinition, Query, TypeName};
 use parser::Parser;
 pub use parser::with_stack;
 pub use script::{Script, ends_statement};
+pub use types::data_type;
 
 use crate::error::{Result, SqlText};
 

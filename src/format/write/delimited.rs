@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use super::cells::printed;
 use super::encoder::{Encoder, Layout};
 use crate::column::{Batch, DataType, Flat, Texts, View};
+use crate::format::csv::is_total_label;
 use crate::format::writer::Piece;
 
 /// What a reader may take for the separator.
@@ -99,7 +100,7 @@ impl Delimited {
     #[inline(always)]
     fn misleads(&self, first: &str) -> bool {
         let fields = &self.layout.fields;
-        first == fields[0].name || (fields.len() == 1 && first.contains(SEPARATORS))
+        first == fields[0].name || is_total_label(first.as_bytes()) || (fields.len() == 1 && first.contains(SEPARATORS))
     }
 
     /// Readers skip a row of bare separators. Outside text columns `""` is NULL too, and keeps the row.

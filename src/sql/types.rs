@@ -1,7 +1,7 @@
 //! From a type as SQL spells it to the type of a column.
 
+use super::ast::TypeName;
 use crate::column::DataType;
-use crate::sql::ast::TypeName;
 
 pub fn data_type(name: &TypeName) -> DataType {
     match name {

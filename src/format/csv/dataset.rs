@@ -1,0 +1,185 @@
+//! The files of a table with all that is fixed about them once they are open, and the passes that find types.
+
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use super::datetime::Formats;
+use super::evidence::{Evidence, Verdict, stated_thousands};
+use super::layout::{CsvFile, unreadable};
+use super::options::CsvOptions;
+use super::pass::{Pass, Rows, Tuning};
+use super::reading::{Checker, Reading};
+use super::schema::{self, Column, Home};
+use super::sniff::sniff;
+use crate::column::{DataType, Field, Zone};
+use crate::error::{Error, Result};
+use crate::runtime::Runtime;
+use crate::runtime::simd::Level;
+use crate::storage::{DataFile, Source};
+
+/// The most files that are kept mapped. Systems allow a process some tens of thousands of mappings.
+const HELD_FILES: usize = 4096;
+
+/// The most files that types are guessed from.
+const SAMPLED_FILES: usize = 8;
+
+const SAMPLE_BLOCK_BYTES: usize = 64 << 10;
+
+/// What people keep beside their exports, and is not CSV.
+const OTHER_EXTENSIONS: [&str; 15] =
+    ["md", "pdf", "doc", "docx", "xls", "xlsx", "zip", "png", "jpg", "html", "json", "parquet", "sql", "py", "ini"];
+
+pub struct Dataset {
+    pub files: Vec<CsvFile>,
+    pub columns: Vec<Column>,
+    pub options: CsvOptions,
+    pub formats: Formats,
+    pub has_zone: bool,
+    pub tuning: Tuning,
+}
+
+impl Dataset {
+    pub fn open(
+        mut listed: Vec<DataFile>,
+        options: &CsvOptions,
+        declared: &[Field],
+        zone: Option<&Zone>,
+        tuning: Tuning,
+        runtime: &Runtime,
+    ) -> Result<Self> {
+        if options.decimal.is_some() && options.decimal.map(char::from) == options.thousands.flatten() {
+            return Err(Error::sql("the CSV options `decimal` and `thousands` must differ"));
+        }
+        if listed.iter().any(|file| !is_other_format(&file.path)) {
+            for file in listed.extract_if(.., |file| is_other_format(&file.path)) {
+                runtime.note(format!("`{}` was left out: it is not a CSV file", file.path.display()));
+            }
+        }
+        let (holds, first) = (listed.len() <= HELD_FILES, listed.first().map(|file| file.path.clone()));
+        let files = runtime.map(listed, |DataFile { path, partition }| {
+            let source = Source::open(&path, holds).map_err(|cause| unreadable(&path, &cause))?;
+            let layout = sniff(&source, options, &schema::stored_columns(declared, &partition))?;
+            Ok(layout.map(|layout| CsvFile { source, encoding: options.encoding, layout, partition }))
+        })?;
+        let files: Vec<CsvFile> = files.into_iter().flatten().collect();
+        if let Some(path) = first.filter(|_| files.is_empty() && declared.is_empty()) {
+            return Err(Error::new("the file is empty: it has no header and no data").in_file(&path));
+        }
+        for file in &files {
+            if file.layout.header.as_ref().is_some_and(|header| str::from_utf8(&header.text).is_err()) {
+                let path = file.source.path().display();
+                runtime.note(format!("the header of `{path}` is not valid text: state its `encoding`"));
+            }
+        }
+        let (date, timestamp) = (options.date_format.as_deref(), options.timestamp_format.as_deref());
+        Ok(Self {
+            columns: schema::columns(&files, declared, options, runtime)?,
+            files,
+            options: options.clone(),
+            formats: Formats::new(date, timestamp, zone.cloned().unwrap_or_default())?,
+            has_zone: zone.is_some(),
+            tuning,
+        })
+    }
+
+    pub fn pass<'a>(&'a self, runtime: &'a Runtime) -> Pass<'a> {
+        Pass::new(&self.files, &self.options, self.tuning, runtime)
+    }
+
+    pub fn checker<'a>(&'a self, reading: &'a Reading, finds_all: bool) -> Checker<'a> {
+        Checker::new(reading, &self.formats, self.tuning.level.unwrap_or(Level::Portable), finds_all)
+    }
+
+    pub fn verdict(&self, column: usize, evidence: &Evidence) -> Verdict {
+        let has_semicolons = self.files.iter().any(|file| file.layout.dialect.separator == b';');
+        evidence.verdict(
+            self.columns[column].declared.as_ref(),
+            &self.options,
+            has_semicolons && !self.options.verbatim,
+        )
+    }
+
+    fn add_evidence(&self, column: usize, rows: &Rows<'_>, evidence: &mut Evidence) {
+        let Column { declared, homes, .. } = &self.columns[column];
+        if let Home::Field(field) = homes[rows.file]
+            && *declared != Some(DataType::String)
+        {
+            let mut spans = Vec::new();
+            rows.cells.spans(field, None, &mut spans);
+            evidence.add(rows, &spans, &self.formats, stated_thousands(&self.options));
+        }
+    }
+
+    /// The evidence of the first rows for each column, and whether those are all the rows.
+    pub fn sample(&self, runtime: &Runtime) -> (Vec<Evidence>, bool) {
+        let mut evidence: Vec<Evidence> = self.columns.iter().map(|_| Evidence::default()).collect();
+        let mut is_whole = self.files.len() <= SAMPLED_FILES;
+        if self.options.verbatim || self.columns.iter().all(|column| column.declared == Some(DataType::String)) {
+            return (evidence, true);
+        }
+        let tuning = Tuning { block_bytes: self.tuning.block_bytes.min(SAMPLE_BLOCK_BYTES), ..self.tuning };
+        for number in 0..self.files.len().min(SAMPLED_FILES) {
+            let pass = Pass::new(&self.files[number..=number], &self.options, tuning, runtime);
+            let (mut walker, mut wanted) = (pass.walker(), tuning.sample_rows);
+            let mut visit = |rows: &Rows<'_>| {
+                let mut first = Rows { file: number, ..*rows };
+                first.cells.rows = rows.cells.rows.min(wanted);
+                wanted -= first.cells.rows;
+                evidence
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(column, evidence)| self.add_evidence(column, &first, evidence));
+                if wanted == 0 {
+                    pass.stop();
+                    is_whole = false;
+                }
+                Ok(())
+            };
+            // A malformed row ends the sample. It is for a scan to report, since a LIMIT may never get there.
+            let is_sound =
+                std::iter::from_fn(|| walker.claim().map(|_| walker.read(&mut visit))).all(|read| read.is_ok());
+            is_whole &= is_sound;
+        }
+        (evidence, is_whole)
+    }
+
+    /// For each of these columns, none of which is text, whether any of its values does not fit its reading.
+    pub fn misfits(&self, columns: &[(usize, &Reading)], runtime: &Runtime) -> Result<Vec<bool>> {
+        let found: Vec<AtomicBool> = columns.iter().map(|_| AtomicBool::new(false)).collect();
+        let pass = self.pass(runtime);
+        let checkers = || columns.iter().map(|(_, reading)| self.checker(reading, false)).collect::<Vec<_>>();
+        pass.run(checkers, |checkers, rows| {
+            for (((column, _), checker), found) in columns.iter().zip(checkers).zip(&found) {
+                if let Home::Field(field) = self.columns[*column].homes[rows.file]
+                    && !found.load(Relaxed)
+                {
+                    rows.cells.spans(field, None, &mut checker.spans);
+                    checker.convert(&rows.cells);
+                    if !checker.unfit.is_empty() {
+                        found.store(true, Relaxed);
+                    }
+                }
+            }
+            if found.iter().all(|found| found.load(Relaxed)) {
+                pass.stop();
+            }
+        })?;
+        Ok(found.into_iter().map(AtomicBool::into_inner).collect())
+    }
+
+    /// The evidence of every row for each of these columns.
+    pub fn survey(&self, columns: &[usize], runtime: &Runtime) -> Result<Vec<Evidence>> {
+        let fresh = || columns.iter().map(|_| Evidence::default()).collect::<Vec<_>>();
+        let shares = self.pass(runtime).run(fresh, |evidence, rows| {
+            columns.iter().zip(evidence).for_each(|(&column, evidence)| self.add_evidence(column, rows, evidence));
+        })?;
+        Ok(shares.into_iter().fold(fresh(), |mut all, share| {
+            all.iter_mut().zip(share).for_each(|(all, share)| all.merge(share));
+            all
+        }))
+    }
+}
+
+fn is_other_format(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| OTHER_EXTENSIONS.iter().any(|other| extension.eq_ignore_ascii_case(other)))
+}

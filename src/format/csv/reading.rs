@@ -1,0 +1,257 @@
+//! How one column is read, and the check that holds each of its values to that.
+//!
+//! Checking a number or a date loads all of it, so converting it costs next to nothing more and is done at once.
+//! Text is only checked here, and made for the rows that a query still wants.
+
+use super::cells::{Cells, Span, array_at};
+use super::datetime::{Day, Formats, Order, Time};
+use super::digits::{Digits, Target};
+use super::memo::Memo;
+use super::number::{Notation, Number, non_finite};
+use super::shape::{boolean, is_null_word};
+use crate::column::calendar::join_day;
+use crate::column::decimal::power_of_ten;
+use crate::column::{DataType, Flat, Physical, Values, parse};
+use crate::runtime::simd::Level;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DateStyle {
+    /// In `dateFormat` or `timestampFormat`.
+    Stated,
+    Found(Option<Order>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reading {
+    pub data_type: DataType,
+    /// A declared type takes whatever means a value of it, such as `007` or `12.0`; a found one must lose nothing.
+    pub is_declared: bool,
+    pub notation: Notation,
+    pub dates: DateStyle,
+}
+
+impl Reading {
+    fn number(&self, text: &[u8]) -> Option<Number> {
+        self.notation.read(text).filter(|number| self.is_declared || !number.is_code)
+    }
+
+    fn integer(&self, text: &[u8], (least, most): (i64, i64)) -> Option<i64> {
+        let number =
+            self.number(text).filter(|number| self.is_declared || !number.is_fractional() && !number.has_plus)?;
+        let value = match number.is_fractional() {
+            false => parse::integer(&number.plain)?,
+            true => {
+                /// Leaves room for the 19 digits of a BIGINT.
+                const SCALE: u8 = 19;
+                let (unscaled, unit) = (parse::decimal(&number.plain, 38, SCALE)?, power_of_ten(SCALE));
+                (unscaled % unit == 0).then(|| i64::try_from(unscaled / unit).ok())??
+            }
+        };
+        (least..=most).contains(&value).then_some(value)
+    }
+
+    fn double(&self, text: &[u8]) -> Option<f64> {
+        let Some(number) = self.number(text) else { return non_finite(text) };
+        let value = match self.data_type {
+            DataType::Float => parse::float::<f32>(&number.plain)?.into(),
+            _ => parse::float::<f64>(&number.plain)?,
+        };
+        (value.is_finite() && (self.is_declared || number.fits_double())).then_some(value)
+    }
+
+    fn day(&self, text: &[u8], has_time: bool, formats: &Formats) -> Option<i64> {
+        let DateStyle::Found(order) = self.dates else {
+            return formats.read_day(text).or_else(|| self.year_first(text));
+        };
+        let is_ours = formats.read_day(text).is_none();
+        let day =
+            Day::parse(text).filter(|day| is_ours && (matches!(day, Day::YearFirst(_)) || !formats.governs(has_time)));
+        day?.resolve(order)
+    }
+
+    /// As in Spark, a declared column takes ISO dates beside those in the stated format.
+    fn year_first(&self, text: &[u8]) -> Option<i64> {
+        Day::parse(text).filter(|day| self.is_declared && matches!(day, Day::YearFirst(_)))?.resolve(None)
+    }
+
+    fn date(&self, text: &[u8], formats: &Formats) -> Option<i64> {
+        if self.dates == DateStyle::Stated
+            && let Some(days) = formats.read_day(text)
+        {
+            return Some(days);
+        }
+        let (day, time) = Time::split(text)?;
+        time.is_none_or(|time| self.is_declared && time.micros == 0).then(|| self.day(day, time.is_some(), formats))?
+    }
+}
+
+/// One worker's means of checking one column.
+pub struct Checker<'a> {
+    pub reading: &'a Reading,
+    formats: &'a Formats,
+    level: Level,
+    /// Whether to go on after the first value that does not fit.
+    finds_all: bool,
+    pub spans: Vec<Span>,
+    digits: Digits,
+    memo: Memo<i64>,
+    /// The rows of the last batch whose value does not fit. They are NULL in its result.
+    pub unfit: Vec<u32>,
+    pub has_seen_offset: bool,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(reading: &'a Reading, formats: &'a Formats, level: Level, finds_all: bool) -> Self {
+        let (spans, digits, memo, unfit) = Default::default();
+        Self { reading, formats, level, finds_all, spans, digits, memo, unfit, has_seen_offset: false }
+    }
+
+    /// Checks and converts the values at `self.spans`. The column is not text.
+    pub fn convert(&mut self, cells: &Cells<'_>) -> Flat {
+        let (bytes, reading, formats) = (&cells.block.bytes[..], self.reading, self.formats);
+        let (data_type, mark) = (&reading.data_type, reading.notation.decimal);
+        let mut valid = vec![false; self.spans.len()];
+        let mut values = vec![0; self.spans.len()];
+        let is_left = self.plain_values(bytes, mark, &mut values, &mut valid);
+        self.unfit.clear();
+        let mut rest = Rest {
+            bytes,
+            spans: if is_left { &self.spans } else { &[] },
+            valid: &mut valid,
+            unfit: &mut self.unfit,
+            trims: reading.is_declared && cells.dialect.trims,
+            finds_all: self.finds_all,
+        };
+        let memo = &mut self.memo;
+        let values: Values = match *data_type {
+            DataType::Boolean => {
+                let read = |text: &[u8]| if reading.is_declared { parse::boolean(text) } else { boolean(text) };
+                rest.fill(&mut values, |span| memo.get(bytes, span, &|text| read(text).map(i64::from)));
+                values.iter().map(|&value| value != 0).collect::<Vec<_>>().into()
+            }
+            DataType::Float | DataType::Double => {
+                let mut values: Vec<f64> = values.into_iter().map(|bits| f64::from_bits(bits as u64)).collect();
+                rest.fill(&mut values, |span| reading.double(span.of(bytes)));
+                values.into()
+            }
+            DataType::Decimal { precision, scale } => {
+                let read = |span: Span| parse::decimal(&reading.number(span.of(bytes))?.plain, precision, scale);
+                if data_type.physical() == Physical::I128 {
+                    let mut values: Vec<i128> = values.into_iter().map(i128::from).collect();
+                    rest.fill(&mut values, read);
+                    values.into()
+                } else {
+                    rest.fill(&mut values, |span| read(span).map(|unscaled| unscaled as i64));
+                    values.into()
+                }
+            }
+            DataType::Date => {
+                rest.fill(&mut values, |span| memo.get(bytes, span, &|text| reading.date(text, formats)));
+                values.into()
+            }
+            DataType::Timestamp => {
+                let has_seen_offset = &mut self.has_seen_offset;
+                rest.fill(&mut values, |span| {
+                    let (instant, has_offset) = timestamp(bytes, span, reading, formats, memo)?;
+                    *has_seen_offset |= has_offset;
+                    Some(instant)
+                });
+                values.into()
+            }
+            _ => {
+                let range = data_type.integer_range().expect("a CSV column has no other type");
+                rest.fill(&mut values, |span| reading.integer(span.of(bytes), range));
+                values.into()
+            }
+        };
+        Flat::with_validity(values, valid)
+    }
+
+    /// Converts the plainly written numbers. Gives whether any value is left.
+    fn plain_values(&mut self, bytes: &[u8], mark: Option<u8>, values: &mut [i64], valid: &mut [bool]) -> bool {
+        let Reading { data_type, is_declared, .. } = self.reading;
+        let targets = match (data_type, data_type.integer_range()) {
+            (_, Some((_, most))) => {
+                let with_zeros = |mark| Target::Scaled { mark, factor: 1.0, most: most as u64 };
+                [Some(Target::Whole { most: most as u64 }), mark.filter(|_| *is_declared).map(with_zeros)]
+            }
+            (DataType::Double, _) => [mark.map(|mark| Target::Double { mark, most: u64::MAX }), None],
+            (&DataType::Decimal { precision, scale }, _) if scale < 16 => {
+                let (factor, most) = (power_of_ten(scale) as f64, power_of_ten(precision.min(18)) as u64 - 1);
+                [mark.map(|mark| Target::Scaled { mark, factor, most }), None]
+            }
+            _ => return true,
+        };
+        self.digits.load(bytes, &self.spans);
+        targets.into_iter().flatten().all(|target| self.digits.convert(&self.spans, target, self.level, values, valid))
+    }
+}
+
+/// The instant at `span`, and whether it is written with an offset.
+#[inline(always)]
+fn timestamp(
+    bytes: &[u8],
+    span: Span,
+    reading: &Reading,
+    formats: &Formats,
+    days: &mut Memo<i64>,
+) -> Option<(i64, bool)> {
+    let text = span.of(bytes);
+    if formats.governs(true)
+        && let Some((instant, format)) = formats.read(text)
+    {
+        return (reading.dates == DateStyle::Stated).then_some((instant, format.has_offset));
+    }
+    let plain = (text.len() > 9).then(|| Time::from_plain(array_at(bytes, span.end as usize - 9))).flatten();
+    let (length, time) = match plain.filter(|_| text[text.len() - 10].is_ascii_digit()) {
+        Some(time) => (text.len() - 9, Some(time)),
+        None => Time::split(text).map(|(day, time)| (day.len(), time)).filter(|(length, _)| *length > 0)?,
+    };
+    let day = Span { start: span.start, end: span.start + length as u32 };
+    let days = days.get(bytes, day, &|text| reading.day(text, time.is_some(), formats))?;
+    let Time { micros, offset } = time.unwrap_or_default();
+    let local = join_day(days, micros)?;
+    Some((offset.map_or_else(|| formats.zone.instant(local), |offset| local - offset), offset.is_some()))
+}
+
+/// The values that are still to be read, one by one.
+struct Rest<'a> {
+    bytes: &'a [u8],
+    spans: &'a [Span],
+    valid: &'a mut [bool],
+    unfit: &'a mut Vec<u32>,
+    /// Whether spaces inside quotes are padding too.
+    trims: bool,
+    finds_all: bool,
+}
+
+impl Rest<'_> {
+    #[inline(always)]
+    fn fill<T>(&mut self, values: &mut [T], mut read: impl FnMut(Span) -> Option<T>) {
+        for (row, ((&whole, value), valid)) in self.spans.iter().zip(values).zip(&mut *self.valid).enumerate() {
+            let mut span = whole;
+            while !*valid && span.length() > 0 {
+                if let Some(read) = read(span) {
+                    (*value, *valid) = (read, true);
+                } else if let Some(inner) = retry(self.bytes, span, self.trims) {
+                    span = inner;
+                } else {
+                    self.unfit.push(row as u32);
+                    if !self.finds_all {
+                        return;
+                    }
+                    break;
+                }
+            }
+        }
+    }
+}
+
+/// What to read instead of a value that does not fit: nothing for a word such as `NA`, or the value without padding.
+#[inline(never)]
+fn retry(bytes: &[u8], span: Span, trims: bool) -> Option<Span> {
+    let text = span.of(bytes);
+    let length = if is_null_word(text) { 0 } else { text.trim_ascii().len() };
+    let start = span.end - text.trim_ascii_start().len() as u32;
+    (is_null_word(text) || trims && length < text.len()).then_some(Span { start, end: start + length as u32 })
+}

@@ -1,0 +1,275 @@
+//! The scan that a query sees: chunks whose named columns are checked in every row, and decoded on request.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use super::blocks::Block;
+use super::cells::{Cells, Span};
+use super::dataset::Dataset;
+use super::layout::excerpt;
+use super::options::Mode;
+use super::pass::{Pass, Rows, Walker};
+use super::reading::{Checker, Reading};
+use super::schema::Home;
+use crate::column::{DataType, Value, Vector, selection};
+use crate::error::{Error, Result};
+use crate::format::table::{Chunk, FILE_NAME_COLUMN, Reader, Scan};
+use crate::runtime::Runtime;
+
+/// A column that a scan reads.
+pub struct Named {
+    pub column: usize,
+    pub reading: Reading,
+    /// Whether a value that does not fit is malformed. Otherwise the reading was a wrong guess.
+    pub is_settled: bool,
+}
+
+pub struct CsvScan<'a> {
+    data: &'a Dataset,
+    label: &'a str,
+    named: Vec<Named>,
+    pass: Pass<'a>,
+    runtime: &'a Runtime,
+    has_failed: AtomicBool,
+}
+
+impl<'a> CsvScan<'a> {
+    pub fn new(data: &'a Dataset, label: &'a str, named: Vec<Named>, runtime: &'a Runtime) -> Self {
+        Self { data, label, named, pass: data.pass(runtime), runtime, has_failed: AtomicBool::new(false) }
+    }
+}
+
+impl Scan for CsvScan<'_> {
+    fn morsels(&self) -> usize {
+        self.pass.morsels()
+    }
+
+    fn reader(&self) -> Box<dyn Reader + '_> {
+        let goes_on = self.data.options.mode != Mode::Fail;
+        let columns =
+            self.named.iter().map(|named| (self.data.checker(&named.reading, goes_on && named.is_settled), None));
+        Box::new(CsvReader { scan: self, walker: self.pass.walker(), columns: columns.collect() })
+    }
+}
+
+impl Drop for CsvScan<'_> {
+    fn drop(&mut self) {
+        let (rows, swallowed) = (*self.pass.malformed_rows.get_mut(), *self.pass.swallowed_lines.get_mut());
+        if rows > 0 && !*self.has_failed.get_mut() {
+            let count = if rows == 1 { "1 malformed row".into() } else { format!("{rows} malformed rows") };
+            let lines = if swallowed > 0 { format!(", on {} lines,", rows + swallowed) } else { String::new() };
+            let label = self.label;
+            self.runtime.note(match self.data.options.mode {
+                Mode::Keep => format!("kept {count}{lines} of `{label}`, with NULL for what is missing or unfit"),
+                _ => format!("dropped {count}{lines} of `{label}`"),
+            });
+        }
+    }
+}
+
+/// For each named column, its checker, and the values of the present batch unless it is text.
+type Columns<'a> = Vec<(Checker<'a>, Option<Vector>)>;
+
+struct CsvReader<'a> {
+    scan: &'a CsvScan<'a>,
+    walker: Walker<'a>,
+    columns: Columns<'a>,
+}
+
+impl Reader for CsvReader<'_> {
+    fn claim(&mut self) -> Option<usize> {
+        self.walker.claim()
+    }
+
+    fn read(&mut self, consume: &mut dyn FnMut(&mut dyn Chunk) -> Result<()>) -> Result<()> {
+        let Self { scan, walker, columns } = self;
+        let outcome = walker.read(&mut |rows| {
+            let mut chunk = CsvChunk { scan, columns, file: rows.file, cells: rows.cells };
+            let unfit = chunk.check()?;
+            let is_new = |&&row: &&u32| rows.malformed.binary_search(&rows.cells.row_bound(row as usize)).is_err();
+            if !unfit.is_empty() {
+                scan.pass.malformed_rows.fetch_add(unfit.iter().filter(is_new).count() as u64, Relaxed);
+            }
+            match rows.precede_error {
+                true => Ok(()),
+                false if unfit.is_empty() || scan.data.options.mode == Mode::Keep => consume(&mut chunk),
+                false => chunk.without(&unfit, rows, consume),
+            }
+        });
+        outcome.inspect_err(|_| scan.has_failed.store(true, Relaxed))
+    }
+}
+
+struct CsvChunk<'a, 'r> {
+    scan: &'a CsvScan<'a>,
+    columns: &'r mut Columns<'a>,
+    file: usize,
+    cells: Cells<'r>,
+}
+
+impl CsvChunk<'_, '_> {
+    /// Checks the named columns. Gives the rows with a value that does not fit, if the mode goes on after them.
+    fn check(&mut self) -> Result<Vec<u32>> {
+        let (data, cells) = (self.scan.data, &self.cells);
+        let (mut unfit, mut first_fault) = (Vec::new(), None);
+        let mut is_all_text = (!cells.features.non_ascii).then_some(true);
+        for (named, (checker, values)) in self.scan.named.iter().zip(self.columns.iter_mut()) {
+            let Home::Field(field) = data.columns[named.column].homes[self.file] else { continue };
+            let fault = if named.reading.data_type == DataType::String {
+                invalid_text(cells, field, &mut checker.spans, &mut is_all_text)
+            } else {
+                cells.spans(field, None, &mut checker.spans);
+                *values = Some(Vector::new(named.reading.data_type.clone(), checker.convert(cells)));
+                unfit.extend_from_slice(&checker.unfit);
+                let is_fatal = data.options.mode == Mode::Fail || !named.is_settled;
+                checker.unfit.first().filter(|_| is_fatal).map(|&row| checker.spans[row as usize])
+            };
+            if let Some(span) =
+                fault.filter(|span| first_fault.is_none_or(|(first, _): (Span, _)| span.start < first.start))
+            {
+                first_fault = Some((span, named));
+            }
+            if std::mem::take(&mut checker.has_seen_offset) && !data.has_zone {
+                let name = &data.columns[named.column].name;
+                let note = "have offsets, and are shown and grouped in UTC; choose another zone with SET TIME ZONE";
+                self.scan.runtime.note(format!("the times in `{name}` {note}"));
+            }
+        }
+        if let Some((span, named)) = first_fault {
+            return Err(self.misfit(cells.block, span, named));
+        }
+        unfit.sort_unstable();
+        unfit.dedup();
+        Ok(unfit)
+    }
+
+    #[cold]
+    fn misfit(&self, block: &Block, span: Span, named: &Named) -> Error {
+        let (data, value) = (self.scan.data, span.of(&block.bytes));
+        let (file, name) = (&data.files[self.file], &data.columns[named.column].name);
+        let error = unfit_value(name, value, &named.reading);
+        // A wrong guess is mended and never shown, so its line is not worth counting.
+        if named.is_settled || str::from_utf8(value).is_err() {
+            return file.at(block.offset_of(span.start as usize), error);
+        }
+        error.in_file(file.source.path())
+    }
+
+    /// Hands on the rows that are not `dropped`.
+    fn without(
+        &mut self,
+        dropped: &[u32],
+        rows: &Rows<'_>,
+        consume: &mut dyn FnMut(&mut dyn Chunk) -> Result<()>,
+    ) -> Result<()> {
+        let Cells { bounds, stride, width, .. } = rows.cells;
+        let kept = selection::matching(rows.cells.rows, |row| dropped.binary_search(&(row as u32)).is_err());
+        let bounds: Vec<u32> =
+            kept.iter().flat_map(|&row| &bounds[row as usize * stride..][..=width]).copied().collect();
+        let cells = Cells { bounds: &bounds, stride: width + 1, rows: kept.len(), ..rows.cells };
+        let mut chunk = CsvChunk { scan: self.scan, columns: self.columns, file: self.file, cells };
+        chunk.check()?;
+        if kept.is_empty() { Ok(()) } else { consume(&mut chunk) }
+    }
+
+    /// The place among the named columns of one that was asked for.
+    fn position(&self, column: usize) -> usize {
+        self.scan.named.iter().position(|named| named.column == column).expect("only named columns are read")
+    }
+
+    /// The value of a partition folder, as the column's type.
+    fn constant(&mut self, position: usize, text: &str) -> Result<Value> {
+        let (data, (checker, _)) = (self.scan.data, &mut self.columns[position]);
+        if checker.reading.data_type == DataType::String {
+            return Ok(text.into());
+        }
+        let block = Block::joined(&[text.as_bytes()], 0, true);
+        let start = block.range().start as u32;
+        checker.spans = vec![Span { start, end: start + text.len() as u32 }];
+        let values = checker.convert(&Cells { block: &block, ..self.cells });
+        if checker.unfit.is_empty() {
+            return Ok(values.value(0, &checker.reading.data_type));
+        }
+        let name = &data.columns[self.scan.named[position].column].name;
+        Err(unfit_value(name, text.as_bytes(), checker.reading).in_file(data.files[self.file].source.path()))
+    }
+}
+
+impl Chunk for CsvChunk<'_, '_> {
+    fn rows(&self) -> usize {
+        self.cells.rows
+    }
+
+    fn decode(&mut self, column: usize, selection: Option<&[u32]>) -> Result<Vector> {
+        let (data, rows) = (self.scan.data, selection.map_or(self.cells.rows, <[u32]>::len));
+        if column == FILE_NAME_COLUMN {
+            let path = data.files[self.file].source.path().to_string_lossy();
+            return Ok(Vector::constant(DataType::String, &Value::from(&*path), rows));
+        }
+        let position = self.position(column);
+        match (&data.columns[column].homes[self.file], &mut self.columns[position]) {
+            (Home::Constant(text), _) => {
+                let value = text.as_ref().map_or(Ok(Value::Null), |text| self.constant(position, text))?;
+                Ok(Vector::constant(self.scan.named[position].reading.data_type.clone(), &value, rows))
+            }
+            (Home::Field(_), (_, Some(values))) => {
+                Ok(selection.map_or_else(|| values.clone(), |rows| values.take(rows)))
+            }
+            (&Home::Field(field), (checker, None)) => {
+                self.cells.spans(field, selection, &mut checker.spans);
+                // SAFETY: `check` has found this field to be UTF-8 in every row.
+                let texts = unsafe { self.cells.texts(&checker.spans) };
+                Ok(Vector::new(DataType::String, texts))
+            }
+        }
+    }
+
+    fn find_text(&mut self, column: usize, text: &str, selection: Option<&[u32]>) -> Option<Vec<u32>> {
+        let &Home::Field(field) = &self.scan.data.columns.get(column)?.homes[self.file] else { return None };
+        if text.is_empty() || self.cells.dialect.find_escape(text.as_bytes()).is_some() {
+            return None;
+        }
+        let position = self.position(column);
+        let spans = &mut self.columns[position].0.spans;
+        self.cells.spans(field, selection, spans);
+        Some(selection::within(selection, self.cells.find(spans, text.as_bytes())))
+    }
+}
+
+/// The first value of a field that is not UTF-8. `is_all_text` remembers whether the rows are valid as a whole.
+fn invalid_text(
+    cells: &Cells<'_>,
+    field: usize,
+    spans: &mut Vec<Span>,
+    is_all_text: &mut Option<bool>,
+) -> Option<Span> {
+    if *is_all_text == Some(true) {
+        return None;
+    }
+    cells.spans(field, None, spans);
+    let (bytes, last_row) = (&cells.block.bytes[..], (cells.rows - 1) * cells.stride);
+    let all = &bytes[cells.bounds[0] as usize + 1..cells.bounds[last_row + cells.width] as usize];
+    if cells.are_ascii(spans) || *is_all_text.get_or_insert_with(|| simdutf8::basic::from_utf8(all).is_ok()) {
+        return None;
+    }
+    spans.iter().copied().find(|span| str::from_utf8(span.of(bytes)).is_err())
+}
+
+pub fn invalid_bytes(what: &str) -> Error {
+    Error::new(format!("{what} has bytes that are not valid text"))
+        .hint("state the file's encoding, such as encoding => 'windows-1252' or encoding => 'gbk'")
+}
+
+fn unfit_value(name: &str, value: &[u8], reading: &Reading) -> Error {
+    let shown = excerpt(value);
+    if str::from_utf8(value).is_err() {
+        return invalid_bytes(&format!("`{shown}` in the column `{name}`"));
+    }
+    let fix = match reading.data_type {
+        DataType::Date | DataType::Timestamp => "dateFormat or timestampFormat says how dates are written",
+        _ if value.contains(&b',') || value.contains(&b'.') => "`decimal` and `thousands` say how numbers are written",
+        _ => "nullValue says what stands for NULL",
+    };
+    let data_type = reading.data_type.to_string().to_uppercase();
+    Error::new(format!("`{shown}` in the column `{name}` cannot be read as {data_type}"))
+        .hint(format!("{fix}; mode => 'DROPMALFORMED' drops such rows, and 'PERMISSIVE' makes such values NULL"))
+}

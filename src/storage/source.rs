@@ -1,0 +1,116 @@
+//! A file or pipe that can be read from its start any number of times, with compression and encoding undone.
+
+use std::fs::{self, File};
+use std::io::{self, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use encoding_rs::{Encoding, UTF_8};
+
+use super::mapped::Mapped;
+use super::spool::Spool;
+use super::transcode::Transcoder;
+
+const GZIP_MAGIC: &[u8] = b"\x1F\x8B";
+const ZSTD_MAGIC: &[u8] = b"\x28\xB5\x2F\xFD";
+/// Parallel compressors start a zstd file with a frame that holds no data.
+const ZSTD_SKIPPED_MAGIC: &[u8] = b"\x50\x2A\x4D\x18";
+
+const BUFFER_BYTES: usize = 32 << 10;
+
+type Stream = Box<dyn Read + Send>;
+
+pub struct Source {
+    path: PathBuf,
+    /// The bytes as they are stored, unless they are to be opened anew for each reader.
+    stored: Option<Stored>,
+    size: Option<u64>,
+}
+
+#[derive(Clone)]
+enum Stored {
+    File(Mapped),
+    Pipe(Spool),
+}
+
+/// A source's text, after any byte order mark.
+pub enum Text {
+    Mapped(Mapped),
+    Stream(Stream),
+}
+
+impl Source {
+    /// With `hold`, every reader sees this very file even if it is replaced. A process can hold only so many.
+    pub fn open(path: &Path, hold: bool) -> io::Result<Self> {
+        let metadata = fs::metadata(path)?;
+        let stored = match metadata.is_file() {
+            true => hold.then(|| map(path)).transpose()?,
+            false => Some(Stored::Pipe(Spool::open(path, &metadata)?)),
+        };
+        Ok(Self { path: path.to_owned(), stored, size: metadata.is_file().then_some(metadata.len()) })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The stored size. A pipe has none.
+    pub fn size(&self) -> Option<u64> {
+        self.size
+    }
+
+    /// The text as UTF-8, unchecked. A byte order mark overrules `encoding`.
+    pub fn text(&self, encoding: Option<&'static Encoding>) -> io::Result<Text> {
+        let mut text = match self.stored.clone().map_or_else(|| map(&self.path), Ok)? {
+            Stored::File(mapped) => Text::Mapped(mapped),
+            Stored::Pipe(spool) => Text::Stream(Box::new(spool)),
+        };
+        let magic = text.peek()?;
+        if magic.starts_with(GZIP_MAGIC) {
+            text = Text::Stream(Box::new(flate2::read::MultiGzDecoder::new(text.into_stream())));
+        } else if magic == ZSTD_MAGIC || magic == ZSTD_SKIPPED_MAGIC {
+            text = Text::Stream(Box::new(zstd::Decoder::new(text.into_stream())?));
+        }
+        let (encoding, mark) = Encoding::for_bom(&text.peek()?).unwrap_or((encoding.unwrap_or(UTF_8), 0));
+        text.skip(mark as u64)?;
+        if encoding == UTF_8 {
+            return Ok(text);
+        }
+        let input = BufReader::with_capacity(BUFFER_BYTES, text.into_stream());
+        Ok(Text::Stream(Box::new(Transcoder::new(input, encoding))))
+    }
+}
+
+fn map(path: &Path) -> io::Result<Stored> {
+    Mapped::new(&File::open(path)?).map(Stored::File)
+}
+
+impl Text {
+    pub fn skip(&mut self, count: u64) -> io::Result<()> {
+        match self {
+            Self::Mapped(mapped) => mapped.advance(count as usize),
+            Self::Stream(stream) => _ = io::copy(&mut stream.take(count), &mut io::sink())?,
+        }
+        Ok(())
+    }
+
+    /// The first four bytes, which are still to be read afterwards.
+    fn peek(&mut self) -> io::Result<Vec<u8>> {
+        let mut head = Vec::new();
+        match self {
+            Self::Mapped(mapped) => head.extend(mapped.whole().iter().take(4)),
+            Self::Stream(stream) => {
+                stream.take(4).read_to_end(&mut head)?;
+                let rest = std::mem::replace(stream, Box::new(io::empty()));
+                *stream = Box::new(io::Cursor::new(head.clone()).chain(rest));
+            }
+        }
+        Ok(head)
+    }
+
+    fn into_stream(self) -> Stream {
+        match self {
+            Self::Mapped(mapped) => Box::new(mapped),
+            Self::Stream(stream) => stream,
+        }
+    }
+}
