@@ -22,6 +22,8 @@ pub struct Runtime {
     pub threads: usize,
     /// The rows that an operator aims to put in a batch. Tests make it tiny.
     pub batch_rows: usize,
+    /// Moves state to disk as if memory were short, for tests.
+    pub always_spill: bool,
     pub memory: Arc<MemoryBudget>,
     pub cancelled: Arc<AtomicBool>,
     notes: Arc<Mutex<Vec<String>>>,
@@ -32,6 +34,7 @@ impl Default for Runtime {
         Self {
             threads: thread::available_parallelism().map_or(1, usize::from),
             batch_rows: BATCH_ROWS,
+            always_spill: false,
             memory: MemoryBudget::new(usize::MAX),
             cancelled: Arc::default(),
             notes: Arc::default(),
@@ -52,17 +55,16 @@ impl Runtime {
         Self { threads: self.threads.min(1 + rows / (4 * self.batch_rows)), ..self.clone() }
     }
 
-    /// The memory that one worker may give to one piece of state without crowding out the others.
-    pub fn worker_share(&self) -> usize {
-        self.memory.limit() / 8 / self.threads
+    /// Whether one worker's piece of state is so large that a few like it would crowd out everything else.
+    pub fn is_large(&self, bytes: usize) -> bool {
+        self.always_spill || !self.memory.allows(bytes.saturating_mul(16 * self.threads))
     }
 
     /// Whether a worker should move state of this size to disk. Large holders go first, and well before the limit,
     /// because the tasks that later read the state need room too.
-    pub fn should_release(&self, bytes: impl FnOnce() -> usize) -> bool {
-        let used = self.memory.used();
-        !self.memory.allows(used.saturating_mul(2))
-            && (used > self.memory.limit() / 4 * 3 || bytes() > self.worker_share() / 2)
+    pub fn should_spill(&self, bytes: impl FnOnce() -> usize) -> bool {
+        let (memory, used) = (&self.memory, self.memory.used());
+        self.always_spill || (!memory.allows(used * 2) && (!memory.allows(used / 3 * 4) || self.is_large(bytes())))
     }
 
     /// Leaves a remark for the user, such as that rows were dropped. Repeats are ignored.

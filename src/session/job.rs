@@ -24,15 +24,12 @@ pub struct Job {
     pub context: Context,
     pub parameters: Vec<(String, Value)>,
     pub runtime: Runtime,
+    pub optimizes: bool,
     /// Whether a type has changed since the running plan was made.
-    is_stale: AtomicBool,
+    pub is_stale: AtomicBool,
 }
 
 impl Job {
-    pub fn new(catalog: Catalog, context: Context, parameters: Vec<(String, Value)>, runtime: Runtime) -> Self {
-        Self { catalog, context, parameters, runtime, is_stale: AtomicBool::new(false) }
-    }
-
     /// Binds a query without reading its rows, so the types of its columns may still be guesses.
     pub fn bind(&self, query: &Query, ids: &mut ColumnIds) -> Result<Plan> {
         loop {
@@ -54,7 +51,7 @@ impl Job {
         let mut ids = ColumnIds::default();
         let plan = self.bind(query, &mut ids)?;
         let fields = fields_of(&plan);
-        Ok((plan::optimize(plan, &mut ids), fields))
+        Ok((if self.optimizes { plan::optimize(plan, &mut ids) } else { plan }, fields))
     }
 
     /// The columns of a query's result, with every guess behind them checked.

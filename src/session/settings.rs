@@ -7,9 +7,15 @@ use jiff::Timestamp;
 use crate::column::{Zone, print};
 use crate::error::{Error, Result};
 use crate::function::Context;
+use crate::runtime::Runtime;
 
 const ANSI: &str = "spark.sql.ansi.enabled";
 pub const TIME_ZONE: &str = "spark.sql.session.timeZone";
+
+/// Switches for testing the engine. None of them changes a result.
+const OPTIMIZER: &str = "stoa.optimizer";
+const BATCH_ROWS: &str = "stoa.batchRows";
+const ALWAYS_SPILL: &str = "stoa.alwaysSpill";
 
 /// The prefixes under which Hive and Spark keep variables. A name without one is in them all.
 const NAMESPACES: [&str; 4] = ["hivevar", "hiveconf", "spark", "sparkconf"];
@@ -99,6 +105,18 @@ impl Settings {
         let mut text = Vec::new();
         print::date(&mut text, self.zone().date(Timestamp::now().as_microsecond()) + offset);
         String::from_utf8_lossy(&text).into()
+    }
+
+    pub fn optimizes(&self) -> bool {
+        self.get(OPTIMIZER) != Some("false")
+    }
+
+    /// The runtime with the switches for testing applied.
+    pub fn tune(&self, mut runtime: Runtime) -> Runtime {
+        let batch_rows = self.get(BATCH_ROWS).and_then(|rows| rows.parse::<usize>().ok());
+        runtime.batch_rows = batch_rows.map_or(runtime.batch_rows, |rows| rows.clamp(1, runtime.batch_rows));
+        runtime.always_spill = self.get(ALWAYS_SPILL) == Some("true");
+        runtime
     }
 
     pub fn chosen_zone(&self) -> Option<&Zone> {

@@ -34,7 +34,14 @@ impl State {
             zone: self.settings.chosen_zone().cloned(),
             runtime: self.runtime.clone(),
         };
-        Job::new(Catalog::new(definitions, files), context, self.parameters.clone(), self.runtime.clone())
+        Job {
+            catalog: Catalog::new(definitions, files),
+            context,
+            parameters: self.parameters.clone(),
+            runtime: self.settings.tune(self.runtime.clone()),
+            optimizes: self.settings.optimizes(),
+            is_stale: false.into(),
+        }
     }
 
     pub fn set(&mut self, key: &str, value: &str) -> Result<()> {

@@ -51,8 +51,8 @@ impl<'a> Collector<'a> {
         let limit = if (count - before) * 4 > batch.rows { CACHED_GROUPS } else { MOST_GROUPS };
         let bytes = self.groups.bytes();
         // These groups stay in memory to the end, so they only get a small share of it.
-        self.full = bytes > self.runtime.worker_share() / 2
-            || (count > limit * self.runtime.batch_rows && !self.groups.index.is_direct());
+        self.full =
+            self.runtime.is_large(bytes) || (count > limit * self.runtime.batch_rows && !self.groups.index.is_direct());
         self.memory.resize(bytes)
     }
 }

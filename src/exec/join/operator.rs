@@ -106,6 +106,6 @@ impl Sink for BuildSink<'_> {
         let batch = batch.compact();
         self.memory.grow_briefly(JoinTable::bytes_to_build(&batch));
         self.kept.push((morsel, batch));
-        if self.runtime.should_release(|| self.memory.bytes()) { self.start_parting() } else { Ok(()) }
+        if self.runtime.should_spill(|| self.memory.bytes()) { self.start_parting() } else { Ok(()) }
     }
 }

@@ -14,7 +14,7 @@ pub const PURPOSE: &str = "the smaller side of a join";
 
 /// Codes get a plain array if there are no more than this for each row, or few anyway.
 const DIRECT_CODES_PER_ROW: usize = 8;
-const FEW_CODES: usize = 1 << 18;
+const FEW_CODES: usize = 1 << 16;
 
 /// What IN needs to know about the whole build side, of which a table may hold only a part.
 #[derive(Clone, Copy, Default)]
@@ -63,9 +63,7 @@ impl JoinTable {
         let runtime = &runtime.for_rows(rows);
         let coder = choose_coder(batches, layout, runtime)?;
         let heads = match coder.exact_codes() {
-            Some(codes) if codes <= FEW_CODES.min(runtime.worker_share() / 8).max(rows * DIRECT_CODES_PER_ROW) => {
-                CodeMap::direct(codes)
-            }
+            Some(codes) if codes <= FEW_CODES.max(rows * DIRECT_CODES_PER_ROW) => CodeMap::direct(codes),
             _ => CodeMap::open(rows),
         };
         let mut memory = runtime.memory.reservation(PURPOSE);

@@ -66,7 +66,7 @@ impl<'a> RunWriter<'a> {
         let mut memory = self.runtime.memory.reservation(self.runs.purpose);
         memory.grow_briefly(bytes + size_of_val(&*cuts));
         self.runs.held.push(Run { rows, cuts, memory });
-        if self.runtime.should_release(|| self.runs.held_bytes()) { self.spill() } else { Ok(()) }
+        if self.runtime.should_spill(|| self.runs.held_bytes()) { self.spill() } else { Ok(()) }
     }
 
     fn spill(&mut self) -> Result<()> {
@@ -97,8 +97,9 @@ impl Sink for RunWriter<'_> {
             Some(sequence) => sequence.number(morsel, batch),
             None => batch,
         };
-        let byte_limit = RUN_BYTES.min(self.runtime.worker_share() / 2);
-        if self.staged_rows + batch.rows > self.runtime.batch_rows * RUN_BATCHES || self.staged_bytes > byte_limit {
+        let is_wide =
+            self.staged_bytes > RUN_BYTES || (self.staged_rows > 0 && self.runtime.is_large(self.staged_bytes));
+        if self.staged_rows + batch.rows > self.runtime.batch_rows * RUN_BATCHES || is_wide {
             let rows = self.staged_rows;
             self.close_run()?;
             self.start_run(rows + self.runtime.batch_rows);
