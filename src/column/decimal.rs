@@ -182,11 +182,14 @@ pub fn shortest(value: impl zmij::Float) -> (i64, i64) {
 #[inline]
 pub fn from_double(value: f64, scale: i64, rounding: Rounding) -> Option<i128> {
     if matches!(rounding, Rounding::HalfUp | Rounding::HalfEven) && (0..=18).contains(&scale) {
-        let scaled = value * POWERS_OF_TEN[scale as usize] as i64 as f64;
-        let nearest = (scaled + 0.5f64.copysign(scaled)) as i64;
-        // Only near a half can the error of the product, or that of the stored value, change the outcome.
-        if scaled.abs() < 1e12 && (scaled - nearest as f64).abs() < 0.499 {
-            return Some(nearest.into());
+        let (magnitude, power) = (value.abs(), POWERS_OF_TEN[scale as usize] as i64 as f64);
+        if magnitude * power < 1e14 {
+            // The half has at most 15 digits, so the double nearest to it is the only one that is written as it.
+            let below = (magnitude * power) as i64;
+            let half = (below as f64 + 0.5) / power;
+            let tie_goes_up = (rounding == Rounding::HalfUp) | (below & 1 == 1);
+            let rounded = below + i64::from((magnitude > half) | ((magnitude == half) & tie_goes_up));
+            return Some((if value < 0.0 { -rounded } else { rounded }).into());
         }
     }
     let (digits, written_scale) = value.is_finite().then(|| shortest(value))?;

@@ -145,6 +145,16 @@ impl<'a> Text<'a> {
         }
     }
 
+    /// Where `needle`, which is not empty, stands, from left to right and without overlap.
+    #[inline(always)]
+    pub fn matches_of(self, needle: Text<'a>) -> impl Iterator<Item = usize> {
+        let mut from = 0;
+        std::iter::from_fn(
+            #[inline(always)]
+            move || self.find_from(needle, from).inspect(|at| from = at + needle.length),
+        )
+    }
+
     /// The order of the two strings' bytes.
     #[inline(always)]
     pub fn compare(self, other: Text<'_>) -> Ordering {

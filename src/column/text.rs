@@ -147,20 +147,20 @@ impl Texts {
 
     /// A part of each value, sharing its bytes. `pick` gets each row and its text, and gives a range of bytes.
     #[inline(always)]
-    pub fn parts(&self, mut pick: impl FnMut(usize, Text<'_>) -> Range<usize>) -> Self {
+    pub fn parts<E>(&self, mut pick: impl FnMut(usize, Text<'_>) -> Result<Range<usize>, E>) -> Result<Self, E> {
         let (reader, mut views, mut longest) = (self.reader(), vec![View::default(); self.views.len()], 0);
         for (row, (slot, view)) in views.iter_mut().zip(reader.views).enumerate() {
             let text = reader.get(row);
-            let range = pick(row, text);
+            let range = pick(row, text)?;
             let ((buffer, offset), part) = (view.place(), text.slice(range.clone()));
             let inline = View::within(part.room(), 0, part.len(), 0);
             *slot = if inline.is_short() { inline } else { inline.moved_to(buffer, offset + range.start) };
             longest = longest.max(part.len());
         }
-        Self {
+        Ok(Self {
             views: views.into(),
             buffers: if longest > View::INLINE { self.buffers.clone() } else { Arc::default() },
-        }
+        })
     }
 
     #[inline(always)]

@@ -57,35 +57,36 @@ impl<'a> Call<'a> {
     }
 
     /// The closure may also run on the arbitrary values that NULL rows hold, so it must not panic on any.
-    pub fn map<I: Inputs, R: Answer<Value: Output>>(&self, closure: impl Closure<I, R>) -> Result<Kernel> {
+    pub fn map<I: Inputs, R: Outcome<Value: Output>>(&self, closure: impl Closure<I, R>) -> Result<Kernel> {
         let (bound, can_fail) = I::bind(self.arguments)?;
         let kernel = Kernel::new(I::data_types(), R::Value::data_type(), move |rows| {
             let columns = I::open(&bound, rows, 0)?;
             let (mut slots, mut answered) = (vec![Default::default(); rows.count], R::flags(rows));
             let fill = {
                 #[inline(always)]
-                |slots: &mut [<R::Value as Output>::Slot], answered: &mut [bool]| {
+                |slots: &mut [<R::Value as Output>::Slot], answered: &mut [bool]| -> Result<()> {
                     for (row, slot) in slots.iter_mut().enumerate() {
-                        if I::PLAIN || rows.wants(row) {
-                            *slot = closure.call(I::get(&columns, row)).record(answered, row).slot();
+                        if (I::PLAIN && !R::CAN_FAIL) || rows.wants(row) {
+                            *slot = closure.call(I::get(&columns, row)).record(answered, row)?.slot();
                         }
                     }
+                    Ok(())
                 }
             };
             match I::PLAIN {
                 true => vectorized(
                     #[inline(always)]
                     || fill(&mut slots, &mut answered),
-                ),
-                false => fill(&mut slots, &mut answered),
+                )?,
+                false => fill(&mut slots, &mut answered)?,
             }
             Ok(Flat::with_validity(slots, answered))
         });
-        Ok(kernel.can_fail_if(can_fail))
+        Ok(kernel.can_fail_if(can_fail || R::CAN_FAIL))
     }
 
     /// The closure gives a range of the first argument's bytes, which the result shares.
-    pub fn slice<I: Inputs, R: Answer<Value = Range<usize>>>(
+    pub fn slice<I: Inputs, R: Outcome<Value = Range<usize>>>(
         &self,
         closure: impl for<'t> ClosureWith<Text<'t>, I, R> + Send + Sync + 'static,
     ) -> Result<Kernel> {
@@ -94,18 +95,18 @@ impl<'a> Call<'a> {
             let (whole, columns, mut answered) = (rows.flat(0), I::open(&bound, rows, 1)?, R::flags(rows));
             let parts = whole.texts().parts(
                 #[inline(always)]
-                |row, text| match I::PLAIN || rows.wants(row) {
+                |row, text| match (I::PLAIN && !R::CAN_FAIL) || rows.wants(row) {
                     true => closure.call(text, I::get(&columns, row)).record(&mut answered, row),
-                    false => 0..0,
+                    false => Ok(0..0),
                 },
-            );
+            )?;
             Ok(Flat::with_validity(parts, answered))
         });
-        Ok(kernel.can_fail_if(can_fail))
+        Ok(kernel.can_fail_if(can_fail || R::CAN_FAIL))
     }
 
     /// The closure appends its value to the buffer that it is given first.
-    pub fn write<I: Inputs, R: Written>(
+    pub fn write<I: Inputs, R: Outcome<Value = ()>>(
         &self,
         closure: impl for<'o> ClosureWith<&'o mut Out, I, R> + Send + Sync + 'static,
     ) -> Result<Kernel> {
@@ -124,12 +125,15 @@ impl<'a> Call<'a> {
 
 /// The text that `write` appends for each wanted row.
 #[inline(always)]
-pub fn write_rows<R: Written>(rows: &Rows<'_>, mut write: impl FnMut(&mut Out, usize) -> R) -> Result<Flat> {
+pub fn write_rows<R: Outcome<Value = ()>>(
+    rows: &Rows<'_>,
+    mut write: impl FnMut(&mut Out, usize) -> R,
+) -> Result<Flat> {
     let (mut out, mut ends) = (Vec::with_capacity(rows.count * 32), vec![0; rows.count]);
-    let mut answered = R::Answer::flags(rows);
+    let mut answered = R::flags(rows);
     for (row, end) in ends.iter_mut().enumerate() {
         if rows.wants(row) {
-            write(&mut out, row).settle()?.record(&mut answered, row);
+            write(&mut out, row).record(&mut answered, row)?;
             make_room(&out, 0)?;
         }
         *end = out.len() as u32;
@@ -149,25 +153,26 @@ pub fn make_room(out: &Out, more: usize) -> Result<()> {
 }
 
 /// A fixed-width result.
-pub trait Output: Default {
+pub trait Output {
     type Slot: Primitive;
     fn data_type() -> DataType;
     fn slot(self) -> Self::Slot;
 }
 
-/// What a closure gives: a value, or an `Option` of one if some rows have no answer.
-pub trait Answer {
+/// What a closure gives: a value, an `Option` if some rows have no answer, or a `Result` of either.
+pub trait Outcome {
     type Value;
+    const CAN_FAIL: bool = false;
 
     /// Where [`Self::record`] notes the rows that have an answer. Empty if all do.
     fn flags(_: &Rows<'_>) -> Vec<bool> {
         Vec::new()
     }
 
-    fn record(self, answered: &mut [bool], row: usize) -> Self::Value;
+    fn record(self, answered: &mut [bool], row: usize) -> Result<Self::Value>;
 }
 
-impl<T: Default> Answer for Option<T> {
+impl<T: Default> Outcome for Option<T> {
     type Value = T;
 
     fn flags(rows: &Rows<'_>) -> Vec<bool> {
@@ -175,20 +180,34 @@ impl<T: Default> Answer for Option<T> {
     }
 
     #[inline(always)]
-    fn record(self, answered: &mut [bool], row: usize) -> T {
+    fn record(self, answered: &mut [bool], row: usize) -> Result<T> {
         answered[row] = self.is_some();
-        self.unwrap_or_default()
+        Ok(self.unwrap_or_default())
     }
 }
 
-macro_rules! answers {
+impl<T: Outcome> Outcome for Result<T> {
+    type Value = T::Value;
+    const CAN_FAIL: bool = true;
+
+    fn flags(rows: &Rows<'_>) -> Vec<bool> {
+        T::flags(rows)
+    }
+
+    #[inline(always)]
+    fn record(self, answered: &mut [bool], row: usize) -> Result<T::Value> {
+        self?.record(answered, row)
+    }
+}
+
+macro_rules! outcomes {
     ($($value:ty $(: $data_type:expr, $slot:ty, $convert:expr)?;)*) => {$(
-        impl Answer for $value {
+        impl Outcome for $value {
             type Value = Self;
 
             #[inline(always)]
-            fn record(self, _: &mut [bool], _: usize) -> Self {
-                self
+            fn record(self, _: &mut [bool], _: usize) -> Result<Self> {
+                Ok(self)
             }
         }
 
@@ -206,7 +225,7 @@ macro_rules! answers {
         })?
     )*};
 }
-answers! {
+outcomes! {
     ();
     Range<usize>;
     bool: DataType::Boolean, bool, bool::from;
@@ -218,30 +237,4 @@ answers! {
     f64: DataType::Double, f64, f64::from;
     Date: DataType::Date, i64, |Date(days)| days;
     Timestamp: DataType::Timestamp, i64, |Timestamp(micros)| micros;
-}
-
-/// What a closure that writes text gives: nothing, an `Option` if some rows have no answer, or a `Result`.
-pub trait Written {
-    type Answer: Answer<Value = ()>;
-    const CAN_FAIL: bool = false;
-    fn settle(self) -> Result<Self::Answer>;
-}
-
-impl<T: Answer<Value = ()>> Written for T {
-    type Answer = T;
-
-    #[inline(always)]
-    fn settle(self) -> Result<T> {
-        Ok(self)
-    }
-}
-
-impl Written for Result<()> {
-    type Answer = ();
-    const CAN_FAIL: bool = true;
-
-    #[inline(always)]
-    fn settle(self) -> Self {
-        self
-    }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::bound::{Argument, Scalar};
-use super::call::{Answer, Call, Out, Output, Written};
+use super::call::{Call, Out, Outcome, Output};
 use super::coerce::check_implicit_cast;
 use super::context::Context;
 use super::input::{Closure, ClosureWith, Inputs};
@@ -80,12 +80,12 @@ impl Function {
     }
 
     /// See [`Call::map`].
-    pub(super) fn map<I: Inputs, R: Answer<Value: Output>>(self, closure: impl Closure<I, R> + Copy) -> Self {
+    pub(super) fn map<I: Inputs, R: Outcome<Value: Output>>(self, closure: impl Closure<I, R> + Copy) -> Self {
         self.bind(move |call| call.map(closure))
     }
 
     /// See [`Call::slice`].
-    pub(super) fn slice<I: Inputs, R: Answer<Value = Range<usize>>>(
+    pub(super) fn slice<I: Inputs, R: Outcome<Value = Range<usize>>>(
         self,
         closure: impl for<'t> ClosureWith<Text<'t>, I, R> + Copy + Send + Sync + 'static,
     ) -> Self {
@@ -93,7 +93,7 @@ impl Function {
     }
 
     /// See [`Call::write`].
-    pub(super) fn write<I: Inputs, R: Written>(
+    pub(super) fn write<I: Inputs, R: Outcome<Value = ()>>(
         self,
         closure: impl for<'o> ClosureWith<&'o mut Out, I, R> + Copy + Send + Sync + 'static,
     ) -> Self {

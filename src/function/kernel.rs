@@ -101,6 +101,12 @@ impl Kernel {
         Self { returns, ..self }
     }
 
+    /// Takes one more argument, before the others, whose constant value has already chosen this kernel.
+    pub fn ignoring_first(self, parameter: DataType) -> Self {
+        let (run, parameters) = (self.run, [vec![parameter], self.parameters].concat());
+        Self { parameters, run: Box::new(move |rows| run(&Rows { arguments: &rows.arguments[1..], ..*rows })), ..self }
+    }
+
     /// The kernel deals with NULL arguments itself.
     pub fn sees_nulls(self) -> Self {
         Self { strict: false, ..self }

@@ -1,6 +1,8 @@
 //! What is written as a function but lowered by the binder, because it skips arguments or is not one value for a row.
 
+use crate::column::DataType;
 use crate::function::entry::{Function, FunctionKind};
+use crate::function::kernel::Kernel;
 
 pub fn functions() -> Vec<Function> {
     vec![
@@ -47,6 +49,10 @@ pub fn functions() -> Vec<Function> {
             ])
             .example("int('12') + double('0.5')", "12.5"),
         Function::new("typeof(value)", "The name of the value's type.").example("typeof(1.50)", "decimal(3,2)"),
+        Function::new("current_database()", "The database that unqualified names are looked up in.")
+            .aliases(&["current_schema"])
+            .example("current_database()", "default")
+            .bind(|call| Ok(Kernel::constant([], DataType::String, call.context.database.clone().into()))),
         Function::new("input_file_name()", "The file that the row was read from, or the empty string.")
             .example("length(input_file_name())", "0"),
         Function::new(
