@@ -11,7 +11,6 @@ use crate::format::Table;
 use crate::format::csv::{self, CsvOptions};
 use crate::runtime::{Runtime, lock};
 use crate::sql::ast::{CreateTable, Ident, Property};
-use crate::sql::data_type;
 
 /// Extensions of formats that have no reader. Read as CSV, such a file would give nonsense or a puzzling error.
 const UNREADABLE: [&str; 8] = ["parquet", "orc", "avro", "json", "jsonl", "ndjson", "xlsx", "xls"];
@@ -49,7 +48,7 @@ impl FileSource {
             return Err(error.hint("add USING csv OPTIONS (path 'file.csv'), or AS SELECT …"));
         };
         require_csv(format)?;
-        let columns = table.columns.iter().map(|column| Field::new(&column.name.text, data_type(&column.data_type)));
+        let columns = table.columns.iter().map(|column| Field::new(&column.name.text, column.data_type.clone()));
         Ok(Self { path: path.clone(), options, columns: columns.collect(), finds_types: false })
     }
 }

@@ -6,7 +6,6 @@ mod definitions;
 mod files;
 mod resolve;
 
-pub use crate::sql::data_type;
 pub use definitions::{Cache, Definition, Definitions, Source, View};
 pub use files::{FileCache, FileSource, OpenFiles};
 pub use resolve::{Catalog, Relation};

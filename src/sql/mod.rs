@@ -6,15 +6,14 @@ pub mod ast;
 mod lexer;
 mod parser;
 mod script;
-mod types;
 mod variables;
 
-use ast::{ColumnDefinition, Query, TypeName};
+use ast::{ColumnDefinition, Query};
 use parser::Parser;
 pub use parser::with_stack;
 pub use script::{Script, ends_statement};
-pub use types::data_type;
 
+use crate::column::DataType;
 use crate::error::{Result, SqlText};
 
 fn parser(name: &str, text: &str) -> Parser {
@@ -32,6 +31,6 @@ pub fn parse_columns(text: &str) -> Result<Vec<ColumnDefinition>> {
 }
 
 /// Parses `DECIMAL(8, 2)` or any other type.
-pub fn parse_type(text: &str) -> Result<TypeName> {
+pub fn parse_type(text: &str) -> Result<DataType> {
     parser("", text).whole(Parser::type_name)
 }

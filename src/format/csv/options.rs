@@ -151,5 +151,5 @@ fn types(list: &str) -> Result<Vec<Field>> {
         Error::sql(format!("the CSV option `types` cannot be read: {}", cause.message()))
             .hint("write it as types => 'zip STRING, `unit price` DECIMAL(8, 2)'")
     })?;
-    Ok(columns.into_iter().map(|column| Field::new(column.name.text, sql::data_type(&column.data_type))).collect())
+    Ok(columns.into_iter().map(|column| Field::new(column.name.text, column.data_type)).collect())
 }

@@ -9,9 +9,11 @@ use crate::column::order::Direction;
 use crate::error::{Error, Result, Span};
 use crate::expr::{Column, Expr};
 use crate::function::{self, AggregateOptions, Frame, FrameBound, FrameUnits, WindowOptions};
-use crate::plan::build::{defined, mentions_only};
+use crate::plan::build::{defined, mentions_only, substitute};
 use crate::plan::node::{AggregateCall, SortKey, WindowCall};
 use crate::sql::ast::{self, Call, ExprKind, Literal, OrderKey, Window, WindowSpec};
+
+const NESTED: &str = "another aggregate: they cannot be nested";
 
 /// What an aggregate gives for a group without rows: 0 for `count`, NULL for most.
 pub fn over_no_rows(call: &AggregateCall) -> Result<Expr> {
@@ -45,37 +47,42 @@ impl Binder<'_> {
         // Inside an aggregate a name is an input column before it is an alias, and it need not be grouped.
         let preferred = std::mem::take(&mut self.block().prefers_aliases);
         let mentions = std::mem::take(&mut self.block().mentions);
-        let inputs = self.inputs(call, Stage::Input, "another aggregate: they cannot be nested");
+        let outer = self.blocks.len().checked_sub(2).map(|level| (level, self.blocks[level].lent.len()));
+        let inputs = self.inputs(call, Stage::Input, NESTED);
         (self.block().prefers_aliases, self.block().mentions) = (preferred, mentions);
         let Inputs { arguments, filter, modifiers } = inputs?;
-        self.check_not_all_outer(&arguments, span)?;
-
         let bound = self.aggregate(&call.name.text, arguments, &modifiers.options(), span)?;
-        let bound = AggregateCall { distinct: call.distinct, filter, ..bound };
+        let mut bound = AggregateCall { distinct: call.distinct, filter, ..bound };
+
+        // An aggregate of the outer query's columns alone belongs to the outer query.
+        let mut inputs: Vec<_> = bound.arguments.iter_mut().chain(&mut bound.filter).collect();
+        let reads_only = |columns: &[Column]| inputs.iter().all(|input| mentions_only(input, columns));
+        let Some((level, lent_before)) =
+            outer.filter(|(level, _)| !reads_only(&[]) && reads_only(&defined(&self.blocks[*level].lent)))
+        else {
+            return Ok(self.note_aggregate(self.blocks.len() - 1, bound, modifiers, span));
+        };
+        for input in &mut inputs {
+            substitute(input, &self.blocks[level].lent);
+            self.blocks[level].check_stage(input, Stage::Input, NESTED)?;
+        }
+        self.blocks[level].lent.truncate(lent_before);
+        let value = self.note_aggregate(level, bound, modifiers, span);
+        Ok(self.lend(level, value))
+    }
+
+    fn note_aggregate(&mut self, level: usize, bound: AggregateCall, modifiers: Modifiers, span: &Span) -> Expr {
         let is_same = |Aggregated { call: other, modifiers: theirs }: &Aggregated| {
             (other.function.name, &other.arguments, other.distinct, &other.filter, theirs)
                 == (bound.function.name, &bound.arguments, bound.distinct, &bound.filter, &modifiers)
         };
-        if let Some((column, _)) = self.block().aggregates.iter().find(|(_, other)| is_same(other)) {
-            return Ok(column.clone().into());
+        if let Some((column, _)) = self.blocks[level].aggregates.iter().find(|(_, other)| is_same(other)) {
+            return column.clone().into();
         }
         let column = self.aggregate_column(&bound);
-        self.block().stages.insert(column.id, (Stage::Grouped, span.clone()));
-        self.block().aggregates.push((column.clone(), Aggregated { call: bound, modifiers }));
-        Ok(column.into())
-    }
-
-    /// An aggregate of the outer query's columns alone would belong to the outer query.
-    fn check_not_all_outer(&self, arguments: &[Expr], span: &Span) -> Result<()> {
-        let [.., outer, _] = &self.blocks[..] else { return Ok(()) };
-        let lent = defined(&outer.lent);
-        if arguments.iter().all(|value| mentions_only(value, &[]))
-            || !arguments.iter().all(|value| mentions_only(value, &lent))
-        {
-            return Ok(());
-        }
-        let error = Error::sql("Stoa does not support an aggregate, in a subquery, of the outer query's columns");
-        Err(error.at(span).hint("give the aggregate an alias in the outer select list, and use that"))
+        self.blocks[level].stages.insert(column.id, (Stage::Grouped, span.clone()));
+        self.blocks[level].aggregates.push((column.clone(), Aggregated { call: bound, modifiers }));
+        column.into()
     }
 
     pub(super) fn aggregate(
@@ -104,12 +111,14 @@ impl Binder<'_> {
     }
 
     fn inputs(&mut self, call: &Call, stage: Stage, place: &str) -> Result<Inputs> {
-        let counts_rows =
-            call.name.is("count") && !call.distinct && matches!(&call.args[..], [only] if is_never_null(only));
         if call.name.is("count") && call.args.is_empty() {
             return Err(Error::sql("`count` needs an argument").at(&call.name.span).hint("write count(*)"));
         }
-        let mut arguments = if counts_rows { Vec::new() } else { self.arguments(&call.args)? };
+        let mut arguments = match &call.args[..] {
+            [only] if call.name.is("count") && !call.distinct && is_never_null(only) => Vec::new(),
+            [row @ ast::Expr { kind: ExprKind::Row(_), .. }] if call.name.is("count") => self.fields(row)?,
+            written => self.arguments(written)?,
+        };
         self.check_ordered_arguments(&call.name.text, &arguments)?;
         let order = self.sort_keys(&call.within_group)?;
         let within_group = order.iter().map(|key| key.direction).collect();

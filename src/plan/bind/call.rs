@@ -3,7 +3,6 @@
 use super::binder::Binder;
 use super::block::Deferred;
 use super::typing::{case, int, null, text};
-use crate::catalog::data_type;
 use crate::column::DataType;
 use crate::error::{Error, Result, Span};
 use crate::expr::Expr;
@@ -95,7 +94,7 @@ impl Binder<'_> {
             "nullif" | "nullifzero" => self.null_if(first, arguments.pop().unwrap_or_else(|| int(0)), span),
             "decode" => self.decode(first, arguments, span),
             "typeof" => self.type_name_of(first, span),
-            "int" => self.cast(first, &data_type(&parse_type(name)?), span),
+            "int" => self.cast(first, &parse_type(name)?, span),
             _ => self.apply(name, [vec![first], arguments].concat(), span),
         }
     }

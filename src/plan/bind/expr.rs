@@ -4,7 +4,6 @@ use super::binder::Binder;
 use super::block::Stage;
 use super::scope::Scope;
 use super::typing::{all_of, any_of, null, text, type_of};
-use crate::catalog::data_type;
 use crate::column::Value;
 use crate::error::{Error, Result, Span};
 use crate::expr::Expr;
@@ -49,6 +48,14 @@ pub fn operator_name(operator: BinaryOperator) -> &'static str {
 /// The items of `(a, b)`, or a lone expression.
 pub fn row_items(expr: &ast::Expr) -> &[ast::Expr] {
     if let ExprKind::Row(items) = &expr.kind { items } else { std::slice::from_ref(expr) }
+}
+
+fn check_row_lengths(left: &ast::Expr, right: &ast::Expr) -> Result<()> {
+    let length = row_items(left).len();
+    if row_items(right).len() != length {
+        return Err(Error::sql(format!("expected a row of {length} values")).at(&right.span));
+    }
+    Ok(())
 }
 
 impl Binder<'_> {
@@ -129,8 +136,8 @@ impl Binder<'_> {
                 self.case(operand.as_deref(), branches, otherwise.as_deref(), span)
             }
             ExprKind::Cast { value, to, or_null } => {
-                let (value, to) = (self.expr(value)?, data_type(to));
-                if *or_null { self.cast_in_mode(value, &to, CastMode::Try, span) } else { self.cast(value, &to, span) }
+                let value = self.expr(value)?;
+                if *or_null { self.cast_in_mode(value, to, CastMode::Try, span) } else { self.cast(value, to, span) }
             }
             ExprKind::Call(call) => self.call(call, span),
             ExprKind::Index(array, index) => self.operator("[]", [&**array, index], span),
@@ -158,22 +165,46 @@ impl Binder<'_> {
     }
 
     fn binary(&mut self, operator: BinaryOperator, left: &ast::Expr, right: &ast::Expr, span: &Span) -> Result<Expr> {
+        use BinaryOperator::{Equal, Greater, GreaterOrEqual, Less, LessOrEqual, NotEqual, NullSafeEqual};
         match (operator, &left.kind) {
-            (BinaryOperator::Equal | BinaryOperator::NullSafeEqual, ExprKind::Row(_)) => self.same_rows(left, right),
-            (BinaryOperator::NotEqual, ExprKind::Row(_)) => {
-                self.same_rows(left, right).and_then(|same| self.not(same, span))
+            (Equal | NullSafeEqual, ExprKind::Row(_)) => self.same_rows(left, right),
+            (NotEqual, ExprKind::Row(_)) => self.same_rows(left, right).and_then(|same| self.not(same, span)),
+            (Less | LessOrEqual | Greater | GreaterOrEqual, ExprKind::Row(_)) => {
+                self.ordered_rows(operator, left, right, span)
             }
             _ => self.operator(operator_name(operator), [left, right], span),
         }
     }
 
-    /// `(a, b) = (c, d)`. Spark compares these as structs, in which NULL equals NULL.
+    /// The fields of a row. Spark takes a row for a struct, in which NULL is a value like any other, and the least.
+    /// So it is in an array, and each field is put in one.
+    pub(super) fn fields(&mut self, row: &ast::Expr) -> Result<Vec<Expr>> {
+        row_items(row).iter().map(|field| self.operator("array", [field], &field.span)).collect()
+    }
+
+    /// `(a, b) = (c, d)`, in which NULL equals NULL.
     fn same_rows(&mut self, left: &ast::Expr, right: &ast::Expr) -> Result<Expr> {
+        check_row_lengths(left, right)?;
         let (values, others) = (self.exprs(row_items(left))?, self.exprs(row_items(right))?);
-        if values.len() != others.len() {
-            return Err(Error::sql(format!("expected a row of {} values", values.len())).at(&right.span));
-        }
         self.all_same(&values, &others, &right.span).map(all_of)
+    }
+
+    /// `(a, b) < (c, d)`: the first field that differs decides, or else the last.
+    fn ordered_rows(
+        &mut self,
+        operator: BinaryOperator,
+        left: &ast::Expr,
+        right: &ast::Expr,
+        span: &Span,
+    ) -> Result<Expr> {
+        check_row_lengths(left, right)?;
+        let (mut conditions, mut results) = (Vec::new(), Vec::new());
+        for (value, other) in self.fields(left)?.into_iter().zip(self.fields(right)?) {
+            conditions.push(self.apply("!=", vec![value.clone(), other.clone()], span)?);
+            results.push(self.apply(operator_name(operator), vec![value, other], span)?);
+        }
+        conditions.pop();
+        self.choice(conditions, results, span)
     }
 
     /// Tests one value with several operators and operands.
@@ -231,7 +262,7 @@ impl Binder<'_> {
     }
 
     /// The column that stands for `value`, of the block at `level`, inside that block's subquery.
-    fn lend(&mut self, level: usize, value: Expr) -> Expr {
+    pub(super) fn lend(&mut self, level: usize, value: Expr) -> Expr {
         if let Some((column, _)) = self.blocks[level].lent.iter().find(|(_, lent)| *lent == value) {
             return column.clone().into();
         }

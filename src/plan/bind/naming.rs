@@ -1,7 +1,6 @@
 //! The names that Spark gives to select items without an alias: `sum(qty)`, `(a + 1)`, `CAST(1 AS INT)`.
 
 use super::expr::operator_name;
-use crate::catalog::data_type;
 use crate::column::{Value, Vector, Zone, print};
 use crate::sql::ast::{
     BinaryOperator, Call, Expr, ExprKind, FrameBound, Literal, OrderKey, UnaryOperator, Window, WindowSpec,
@@ -89,7 +88,7 @@ fn shown(expr: &Expr) -> String {
         }
         ExprKind::Cast { value, to, or_null } => {
             let word = if *or_null { "TRY_CAST" } else { "CAST" };
-            format!("{word}({} AS {})", shown(value), data_type(to).to_string().to_uppercase())
+            format!("{word}({} AS {})", shown(value), to.to_string().to_uppercase())
         }
         ExprKind::Call(call) => shown_call(call),
         ExprKind::Index(array, index) => format!("{}[{}]", shown(array), shown(index)),
@@ -116,6 +115,7 @@ fn shown_call(call: &Call) -> String {
     let mut text = match (name, &call.args[..]) {
         ("like", [value, pattern, ..]) => format!("{} LIKE {}", shown(value), shown(pattern)),
         ("extract", [field, source]) => format!("extract({} FROM {})", shown(field), shown(source)),
+        ("rank" | "dense_rank" | "percent_rank", []) => format!("{}()", name.to_uppercase()),
         ("if", arguments) => format!("(IF({}))", joined(arguments)),
         (_, arguments) => {
             let defaults =
@@ -132,12 +132,12 @@ fn shown_call(call: &Call) -> String {
     }
     match &call.over {
         Some(Window::Named(window)) => format!("{text} OVER {window}"),
-        Some(Window::Spec(spec)) => format!("{text} OVER ({})", shown_window(spec)),
+        Some(Window::Spec(spec)) => format!("{text} OVER ({})", shown_window(spec, name)),
         None => text,
     }
 }
 
-fn shown_window(spec: &WindowSpec) -> String {
+fn shown_window(spec: &WindowSpec, function: &str) -> String {
     let key = |key: &OrderKey| {
         let (direction, nulls) =
             (if key.descending { "DESC" } else { "ASC" }, if key.nulls_first { "FIRST" } else { "LAST" });
@@ -156,10 +156,11 @@ fn shown_window(spec: &WindowSpec) -> String {
     if !spec.order_by.is_empty() {
         parts.push(format!("ORDER BY {}", spec.order_by.iter().map(key).collect::<Vec<_>>().join(", ")));
     }
+    let is_ranking = matches!(function, "row_number" | "rank" | "dense_rank" | "percent_rank" | "ntile");
     let (by_value, start, end) = match &spec.frame {
         Some(frame) => (frame.by_value, &frame.start, &frame.end),
         None if spec.order_by.is_empty() => (false, &FrameBound::Unbounded, &FrameBound::Unbounded),
-        None => (true, &FrameBound::Unbounded, &FrameBound::CurrentRow),
+        None => (!is_ranking, &FrameBound::Unbounded, &FrameBound::CurrentRow),
     };
     let units = if by_value { "RANGE" } else { "ROWS" };
     parts.push(format!("{units} BETWEEN {} AND {}", bound(start, "PRECEDING"), bound(end, "FOLLOWING")));

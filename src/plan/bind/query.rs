@@ -8,7 +8,7 @@ use crate::error::{Error, Result, Span};
 use crate::expr::{Column, Expr};
 use crate::plan::build::{defined, passing};
 use crate::plan::node::{JoinKind, Plan};
-use crate::sql::ast::{self, Cte, ExprKind, Query, QueryBody, Select, SelectItem, SetOperator};
+use crate::sql::ast::{Cte, Query, QueryBody, Select, SetOperator};
 use crate::sql::with_stack;
 
 /// A plan and the columns of it that take part, in order.
@@ -44,17 +44,21 @@ impl Binder<'_> {
                 };
                 return self.select(select, input, query);
             }
+            // The parentheses change nothing, so ORDER BY still sees the SELECT's input.
+            QueryBody::Nested(inner)
+                if !query.order_by.is_empty() && inner.with.is_empty() && !inner.has_order_or_limit() =>
+            {
+                return self.query_body(&Query { body: inner.body.clone(), with: Vec::new(), ..query.clone() });
+            }
             QueryBody::Nested(inner) => self.query(inner)?,
             QueryBody::SetOperation { operator, all, inputs } => {
                 self.set_operation(*operator, *all, inputs, &query.span)?
             }
         };
-        if query.order_by.is_empty() && query.limit.is_none() && query.offset.is_none() {
+        if !query.has_order_or_limit() {
             return Ok(input);
         }
-        let star = ast::Expr { kind: ExprKind::Star(ast::Star::default()), span: query.span.clone() };
-        let everything = Select { items: vec![SelectItem { expr: star, aliases: Vec::new() }], ..Select::default() };
-        self.select(&everything, input, query)
+        self.select(&Select::star(&query.span), input, query)
     }
 
     fn set_operation(&mut self, operator: SetOperator, all: bool, queries: &[Query], span: &Span) -> Result<Bound> {

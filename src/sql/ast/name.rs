@@ -1,4 +1,4 @@
-//! Names of things and of types, as a statement writes them.
+//! Names, as a statement writes them.
 
 use std::fmt;
 
@@ -57,22 +57,4 @@ impl fmt::Display for Name {
         self.qualifier.iter().try_for_each(|part| write!(f, "{part}."))?;
         self.last.fmt(f)
     }
-}
-
-/// A type. Synonyms are resolved, and a decimal's precision and scale are known to be valid.
-#[derive(Clone, Debug, PartialEq)]
-pub enum TypeName {
-    Void,
-    Boolean,
-    TinyInt,
-    SmallInt,
-    Int,
-    BigInt,
-    Float,
-    Double,
-    Decimal { precision: u8, scale: u8 },
-    String,
-    Date,
-    Timestamp,
-    Array(Box<TypeName>),
 }

@@ -3,7 +3,8 @@
 //! What users write at length (AND, OR, IN lists, CASE, joins, UNION) is a list here, not a chain of pairs.
 
 use super::literal::Literal;
-use super::name::{Ident, Name, TypeName};
+use super::name::{Ident, Name};
+use crate::column::DataType;
 use crate::error::Span;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -32,9 +33,11 @@ impl Query {
     /// `SELECT * FROM relation`.
     pub fn all_of(relation: Relation) -> Self {
         let span = relation.span.clone();
-        let star = Expr { kind: ExprKind::Star(Star::default()), span: span.clone() };
-        let items = vec![SelectItem { expr: star, aliases: Vec::new() }];
-        Self::of(QueryBody::Select(Box::new(Select { items, from: Some(relation), ..Select::default() })), span)
+        Self::of(QueryBody::Select(Box::new(Select { from: Some(relation), ..Select::star(&span) })), span)
+    }
+
+    pub fn has_order_or_limit(&self) -> bool {
+        !self.order_by.is_empty() || self.limit.is_some() || self.offset.is_some()
     }
 }
 
@@ -75,6 +78,14 @@ pub struct Select {
     pub having: Option<Expr>,
     pub windows: Vec<(Ident, Window)>,
     pub qualify: Option<Expr>,
+}
+
+impl Select {
+    /// `SELECT *`, with no other clause.
+    pub fn star(span: &Span) -> Self {
+        let expr = Expr { kind: ExprKind::Star(Star::default()), span: span.clone() };
+        Self { items: vec![SelectItem { expr, aliases: Vec::new() }], ..Self::default() }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -253,7 +264,7 @@ pub enum ExprKind {
     },
     Cast {
         value: Box<Expr>,
-        to: TypeName,
+        to: DataType,
         or_null: bool,
     },
     /// Also the calls with keywords inside, such as `extract(YEAR FROM d)`, in their plain form.

@@ -1,7 +1,8 @@
 //! Statements. Spark's, Hive's and Byzer's ways to say the same thing share one variant.
 
-use super::name::{Ident, Name, TypeName};
+use super::name::{Ident, Name};
 use super::query::{Expr, Query};
+use crate::column::DataType;
 use crate::error::Span;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -138,7 +139,7 @@ pub struct Property {
 #[derive(Clone, Debug, PartialEq)]
 pub struct ColumnDefinition {
     pub name: Ident,
-    pub data_type: TypeName,
+    pub data_type: DataType,
     pub not_null: bool,
     pub comment: Option<String>,
 }

@@ -3,7 +3,7 @@
 use super::cursor::Parser;
 use crate::column::{DataType, Value};
 use crate::error::{Error, Result, Span};
-use crate::sql::ast::{BinaryOperator, Call, Expr, ExprKind, Ident, Literal, Star, TypeName, UnaryOperator};
+use crate::sql::ast::{BinaryOperator, Call, Expr, ExprKind, Ident, Literal, Star, UnaryOperator};
 use crate::sql::lexer::TokenKind;
 
 /// How tightly an operator holds its operands, loosest first.
@@ -291,7 +291,7 @@ impl Parser {
         if !self.at_string(1) || !self.is_any(&["DATE", "TIMESTAMP", "TIMESTAMP_LTZ", "TIMESTAMP_NTZ", "TIME"]) {
             return Ok(None);
         }
-        let data_type = if self.type_name()? == TypeName::Date { DataType::Date } else { DataType::Timestamp };
+        let data_type = self.type_name()?;
         Ok(Some(Literal::Typed(self.string()?, data_type)))
     }
 

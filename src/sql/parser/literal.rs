@@ -3,28 +3,28 @@
 use super::cursor::Parser;
 use crate::column::{DataType, MAX_PRECISION, Value};
 use crate::error::{Error, Result};
-use crate::sql::ast::{Literal, TypeName};
+use crate::sql::ast::Literal;
 use crate::sql::lexer::TokenKind;
 
-const TYPES: [(&str, TypeName); 18] = [
-    ("VOID", TypeName::Void),
-    ("BOOLEAN", TypeName::Boolean),
-    ("TINYINT", TypeName::TinyInt),
-    ("BYTE", TypeName::TinyInt),
-    ("SMALLINT", TypeName::SmallInt),
-    ("SHORT", TypeName::SmallInt),
-    ("INT", TypeName::Int),
-    ("INTEGER", TypeName::Int),
-    ("BIGINT", TypeName::BigInt),
-    ("LONG", TypeName::BigInt),
-    ("FLOAT", TypeName::Float),
-    ("REAL", TypeName::Float),
-    ("DOUBLE PRECISION", TypeName::Double),
-    ("DOUBLE", TypeName::Double),
-    ("STRING", TypeName::String),
-    ("DATE", TypeName::Date),
-    ("TIMESTAMP", TypeName::Timestamp),
-    ("TIMESTAMP_LTZ", TypeName::Timestamp),
+const TYPES: [(&str, DataType); 18] = [
+    ("VOID", DataType::Null),
+    ("BOOLEAN", DataType::Boolean),
+    ("TINYINT", DataType::TinyInt),
+    ("BYTE", DataType::TinyInt),
+    ("SMALLINT", DataType::SmallInt),
+    ("SHORT", DataType::SmallInt),
+    ("INT", DataType::Int),
+    ("INTEGER", DataType::Int),
+    ("BIGINT", DataType::BigInt),
+    ("LONG", DataType::BigInt),
+    ("FLOAT", DataType::Float),
+    ("REAL", DataType::Float),
+    ("DOUBLE PRECISION", DataType::Double),
+    ("DOUBLE", DataType::Double),
+    ("STRING", DataType::String),
+    ("DATE", DataType::Date),
+    ("TIMESTAMP", DataType::Timestamp),
+    ("TIMESTAMP_LTZ", DataType::Timestamp),
 ];
 
 const MISSING_TYPES: [&str; 8] =
@@ -41,7 +41,7 @@ impl Parser {
             .map_err(|error| error.at(&self.since(&start)))
     }
 
-    pub fn type_name(&mut self) -> Result<TypeName> {
+    pub fn type_name(&mut self) -> Result<DataType> {
         if let Some((_, name)) = TYPES.iter().find(|(word, _)| self.eat(word)) {
             return Ok(name.clone());
         }
@@ -49,7 +49,7 @@ impl Parser {
             if self.is("(") {
                 self.parenthesized(Self::whole_number)?;
             }
-            return Ok(TypeName::String);
+            return Ok(DataType::String);
         }
         if self.is_any(&["DECIMAL", "DEC", "NUMERIC"]) {
             return self.decimal_type();
@@ -61,7 +61,7 @@ impl Parser {
             }
             let element = self.type_name()?;
             self.expect(">")?;
-            return Ok(TypeName::Array(Box::new(element)));
+            return Ok(DataType::array(element));
         }
         if self.is_any(&MISSING_TYPES) {
             return Err(self.unsupported(&format!("the type {}", self.text(0).to_uppercase())));
@@ -73,7 +73,7 @@ impl Parser {
         Err(self.error(format!("no type named `{}`", self.text(0))).suggest(self.text(0), known))
     }
 
-    fn decimal_type(&mut self) -> Result<TypeName> {
+    fn decimal_type(&mut self) -> Result<DataType> {
         let start = self.take().span;
         let sizes = if self.is("(") { self.tuple(Self::whole_number)? } else { vec![10] };
         let (precision, scale) = (sizes[0], sizes.get(1).copied().unwrap_or(0));
@@ -82,7 +82,7 @@ impl Parser {
                 format!("a DECIMAL has a precision from 1 to {MAX_PRECISION}, and a scale no greater than that");
             return Err(Error::sql(message).at(&self.since(&start)));
         }
-        Ok(TypeName::Decimal { precision: precision as u8, scale: scale as u8 })
+        Ok(DataType::Decimal { precision: precision as u8, scale: scale as u8 })
     }
 
     fn whole_number(&mut self) -> Result<u32> {

@@ -1,9 +1,11 @@
 //! The FROM clause: tables, files, joins, LATERAL VIEW, PIVOT and UNPIVOT.
 
 use super::cursor::Parser;
+use crate::column::DataType;
 use crate::error::Result;
 use crate::sql::ast::{
-    Alias, Expr, Ident, Join, JoinCondition, JoinKind, LateralView, Name, Pivot, Relation, RelationKind, Step, Unpivot,
+    Alias, BinaryOperator, Call, Expr, ExprKind, Ident, Join, JoinCondition, JoinKind, LateralView, Literal, Name,
+    Pivot, Query, QueryBody, Relation, RelationKind, Select, Step, Unpivot,
 };
 use crate::sql::lexer::TokenKind;
 
@@ -91,11 +93,43 @@ impl Parser {
             self.source()?
         };
         let span = self.since(&start);
-        let alias = self.alias()?;
-        if self.is("TABLESAMPLE") {
-            return Err(self.unsupported("TABLESAMPLE").hint("filter with `WHERE rand() < 0.1`, or use LIMIT"));
+        let mut relation = Relation { kind, alias: None, span };
+        if self.eat("TABLESAMPLE") {
+            relation = self.sample(relation)?;
         }
-        Ok(Relation { kind, alias, span })
+        Ok(Relation { alias: self.alias()?.or(relation.alias), ..relation })
+    }
+
+    /// `TABLESAMPLE (n ROWS)` is a limit, and `TABLESAMPLE (n PERCENT)` a random filter.
+    fn sample(&mut self, table: Relation) -> Result<Relation> {
+        if self.is("( BUCKET") {
+            return Err(self.unsupported("sampling by bucket").hint("write TABLESAMPLE (10 PERCENT)"));
+        }
+        self.expect("(")?;
+        let (amount, span) = (self.value_expr()?, table.span.clone());
+        let alias = match &table.kind {
+            RelationKind::Named(name) => Some(Alias { name: name.last.clone(), columns: Vec::new() }),
+            _ => None,
+        };
+        let mut select = Box::new(Select { from: Some(table), ..Select::star(&span) });
+        let mut limit = None;
+        if self.eat("ROWS") {
+            limit = Some(amount);
+        } else {
+            self.expect("PERCENT")?;
+            let node = |kind| Box::new(Expr { kind, span: span.clone() });
+            let random =
+                ExprKind::Call(Box::new(Call::plain(Ident { text: "rand".into(), span: span.clone() }, Vec::new())));
+            let hundred = ExprKind::Literal(Literal::Value(100.into(), DataType::Int));
+            let percentile = ExprKind::Binary(BinaryOperator::Multiply, node(random), node(hundred));
+            select.filter = Some(*node(ExprKind::Binary(BinaryOperator::Less, node(percentile), Box::new(amount))));
+        }
+        self.expect(")")?;
+        if self.is("REPEATABLE (") {
+            return Err(self.unsupported("REPEATABLE samples").hint("filter with `WHERE rand(seed) < 0.1`"));
+        }
+        let query = Query { limit, ..Query::of(QueryBody::Select(select), span.clone()) };
+        Ok(Relation { kind: RelationKind::Derived(Box::new(query)), alias, span })
     }
 
     /// A table, a file or a table function.
