@@ -8,16 +8,50 @@ use std::sync::{Arc, Mutex};
 use crate::column::{Field, Zone};
 use crate::error::{Error, Result};
 use crate::format::Table;
-use crate::format::csv::{self, CsvOptions};
+use crate::format::csv::{CsvOptions, CsvTable};
+#[cfg(feature = "parquet")]
+use crate::format::parquet::{ParquetOptions, ParquetTable};
 use crate::runtime::{Runtime, lock};
 use crate::sql::ast::{CreateTable, Ident, Property};
+use crate::storage::{self, DataFile};
 
-/// Extensions of formats that have no reader. Read as CSV, such a file would give nonsense or a puzzling error.
-const UNREADABLE: [&str; 8] = ["parquet", "orc", "avro", "json", "jsonl", "ndjson", "xlsx", "xls"];
+/// Extensions of other formats than CSV. Read as CSV, such a file would give nonsense or a puzzling error.
+const NOT_CSV: [&str; 8] = ["parquet", "orc", "avro", "json", "jsonl", "ndjson", "xlsx", "xls"];
+
+/// The formats that have a reader.
+#[derive(Clone, Copy)]
+enum FileFormat {
+    Csv,
+    #[cfg(feature = "parquet")]
+    Parquet,
+}
+
+impl FileFormat {
+    fn named(name: &str) -> Option<Self> {
+        match &*name.to_lowercase() {
+            "csv" => Some(Self::Csv),
+            #[cfg(feature = "parquet")]
+            "parquet" => Some(Self::Parquet),
+            _ => None,
+        }
+    }
+
+    fn stated(format: &Ident) -> Result<Self> {
+        Self::named(&format.text).ok_or_else(|| unreadable(&format.text).at(&format.span))
+    }
+
+    /// The format that the extensions of most files name, or else CSV.
+    fn of_files(files: &[DataFile]) -> Self {
+        let named = files.iter().filter_map(|file| Self::named(file.path.extension()?.to_str()?));
+        named.filter(|format| !matches!(format, Self::Csv)).nth(files.len() / 2).unwrap_or(Self::Csv)
+    }
+}
 
 /// Where rows lie, and how to read them.
 #[derive(Clone)]
 pub struct FileSource {
+    /// `None` if the names of the files are to say.
+    format: Option<FileFormat>,
     path: String,
     options: Vec<Property>,
     /// Empty if the file is to say.
@@ -30,12 +64,14 @@ impl FileSource {
     /// A path in FROM.
     pub fn found(format: Option<&Ident>, path: &str, options: &[Property]) -> Result<Self> {
         let extension = Path::new(path).extension().map(|text| text.to_string_lossy().to_lowercase());
-        match (format, extension) {
-            (Some(format), _) => require_csv(format)?,
-            (None, Some(extension)) if UNREADABLE.contains(&&*extension) => return Err(unreadable(&extension)),
-            (None, _) => {}
-        }
-        Ok(Self { path: path.into(), options: options.to_vec(), columns: Vec::new(), finds_types: true })
+        let format = match (format, extension) {
+            (Some(format), _) => Some(FileFormat::stated(format)?),
+            (None, Some(extension)) if NOT_CSV.contains(&&*extension) => {
+                Some(FileFormat::named(&extension).ok_or_else(|| unreadable(&extension))?)
+            }
+            (None, _) => None,
+        };
+        Ok(Self { format, path: path.into(), options: options.to_vec(), columns: Vec::new(), finds_types: true })
     }
 
     /// The files behind `CREATE TEMPORARY TABLE … USING` or Byzer's `load`.
@@ -47,27 +83,31 @@ impl FileSource {
             let error = Error::sql("a temporary table needs a format and one path, or a query");
             return Err(error.hint("add USING csv OPTIONS (path 'file.csv'), or AS SELECT …"));
         };
-        require_csv(format)?;
+        let format = Some(FileFormat::stated(format)?);
         let columns = table.columns.iter().map(|column| Field::new(&column.name.text, column.data_type.clone()));
-        Ok(Self { path: path.clone(), options, columns: columns.collect(), finds_types: false })
+        Ok(Self { format, path: path.clone(), options, columns: columns.collect(), finds_types: false })
     }
 }
 
-fn require_csv(format: &Ident) -> Result<()> {
-    if format.is("csv") { Ok(()) } else { Err(unreadable(&format.text).at(&format.span)) }
-}
-
 fn unreadable(format: &str) -> Error {
-    Error::sql(format!("Stoa does not support reading {format} files")).hint("it reads CSV, with any separator")
+    Error::sql(format!("Stoa does not support reading {format} files"))
+        .hint("it reads CSV, with any separator, and Parquet")
 }
 
 /// All that decides what a table reads.
 #[derive(PartialEq)]
 struct Key {
     path: String,
-    options: CsvOptions,
+    options: Options,
     columns: Vec<Field>,
     zone: Option<String>,
+}
+
+#[derive(PartialEq)]
+enum Options {
+    Csv(Box<CsvOptions>),
+    #[cfg(feature = "parquet")]
+    Parquet(ParquetOptions),
 }
 
 /// The open tables. Clones share them.
@@ -99,22 +139,44 @@ pub struct OpenFiles {
 
 impl OpenFiles {
     pub fn open(&self, source: &FileSource) -> Result<Arc<dyn Table>> {
-        let mut options = CsvOptions::default();
-        for (key, value) in &self.csv_defaults {
-            options.set(key, value)?;
-        }
-        for Property { key, value } in &source.options {
-            options.set(&key.text, value).map_err(|error| error.at(&key.span))?;
-        }
-        options.infer_schema.get_or_insert(source.finds_types);
-        let zone = self.zone.as_ref();
-        let key =
-            Key { path: source.path.clone(), options, columns: source.columns.clone(), zone: zone.map(Zone::name) };
+        let FileSource { format, path, columns, .. } = source;
+        let (files, zone) = (storage::list(path, &self.runtime)?, self.zone.as_ref());
+        let options = self.options(source, format.unwrap_or_else(|| FileFormat::of_files(&files)))?;
+        let key = Key { path: path.clone(), options, columns: columns.clone(), zone: zone.map(Zone::name) };
         if let Some((_, table)) = lock(&self.cache.0).iter().find(|(known, _)| *known == key) {
             return Ok(table.clone());
         }
-        let table = Arc::new(csv::open(&key.path, &key.options, &key.columns, zone, &self.runtime)?);
+        let table: Arc<dyn Table> = match &key.options {
+            Options::Csv(options) => Arc::new(CsvTable::of_files(path, files, options, columns, zone, &self.runtime)?),
+            #[cfg(feature = "parquet")]
+            Options::Parquet(options) => {
+                Arc::new(ParquetTable::open(path, files, columns, options, zone.unwrap_or(&Zone::UTC))?)
+            }
+        };
         lock(&self.cache.0).push((key, table.clone()));
         Ok(table)
+    }
+
+    fn options(&self, source: &FileSource, format: FileFormat) -> Result<Options> {
+        let set_each = |set: &mut dyn FnMut(&str, &str) -> Result<()>| {
+            let set_one =
+                |Property { key, value }: &Property| set(&key.text, value).map_err(|error| error.at(&key.span));
+            source.options.iter().try_for_each(set_one)
+        };
+        match format {
+            FileFormat::Csv => {
+                let mut options = CsvOptions::default();
+                self.csv_defaults.iter().try_for_each(|(key, value)| options.set(key, value))?;
+                set_each(&mut |key, value| options.set(key, value))?;
+                options.infer_schema.get_or_insert(source.finds_types);
+                Ok(Options::Csv(Box::new(options)))
+            }
+            #[cfg(feature = "parquet")]
+            FileFormat::Parquet => {
+                let mut options = ParquetOptions::default();
+                set_each(&mut |key, value| options.set(key, value))?;
+                Ok(Options::Parquet(options))
+            }
+        }
     }
 }

@@ -11,6 +11,7 @@ mod layout;
 mod ordered;
 mod pipeline;
 mod profile;
+mod prune;
 mod rowwise;
 mod runs;
 mod scan;

@@ -140,8 +140,8 @@ struct Queue {
 
 fn weight(piece: &Piece) -> usize {
     match piece {
-        Piece::Bytes(bytes) => bytes.len(),
         Piece::Rows(batch) => batch.rows * (1 + batch.columns.len()) * 16,
+        encoded => encoded.size(),
     }
 }
 

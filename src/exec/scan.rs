@@ -4,6 +4,7 @@ use hashbrown::HashSet;
 
 use super::layout::{Layout, by_id};
 use super::pipeline::{Emit, Source, SourceWorker, Stream};
+use super::prune::Condition;
 use crate::column::{Batch, Value, Vector, selection};
 use crate::error::Result;
 use crate::expr::{Column, Expr};
@@ -21,17 +22,18 @@ pub fn scan<'a>(node: &'a TableScan, wanted: &[Column], runtime: &'a Runtime) ->
     let mut filters = Vec::new();
     for filter in node.filters.iter().rev() {
         let mut layout = Layout::default();
-        let condition = layout.place(filter);
+        let expr = layout.place(filter);
         let columns = indexes(&layout.columns);
         let kept = columns.iter().map(|column| !needed_later.insert(*column)).collect();
-        filters.push(ScanFilter { text: compared_text(filter), condition, columns, kept });
+        filters.push(ScanFilter { text: compared_text(filter), condition: Condition { expr, columns }, kept });
     }
     filters.reverse();
 
     let mut checked: Vec<usize> = named().map(|(_, index)| *index).collect();
     checked.sort_unstable();
     checked.dedup();
-    Stream::new(move || Ok(ScanSource { scan: node.table.scan(&checked, runtime)?, filters, outputs }))
+    let pruner = Box::new(filters.iter().map(|filter| filter.condition.clone()).collect::<Vec<_>>());
+    Stream::new(move || Ok(ScanSource { scan: node.table.scan(&checked, pruner, runtime)?, filters, outputs }))
 }
 
 /// The text in `column = 'text'`.
@@ -42,10 +44,8 @@ fn compared_text(filter: &Expr) -> Option<String> {
 }
 
 struct ScanFilter {
-    /// Reads a batch of `columns`.
-    condition: Expr,
-    columns: Vec<usize>,
-    /// For each of the columns, whether a later filter or the output needs it too.
+    condition: Condition,
+    /// For each of its columns, whether a later filter or the output needs it too.
     kept: Vec<bool>,
     /// The text that the one column must equal, if that is the whole condition.
     text: Option<String>,
@@ -115,15 +115,15 @@ impl Survivors<'_> {
     fn apply(&mut self, filter: &ScanFilter) -> Result<()> {
         if let Some(text) = &filter.text
             && self.decoded.is_empty()
-            && let Some(rows) = self.chunk.find_text(filter.columns[0], text, self.rows.as_deref())
+            && let Some(rows) = self.chunk.find_text(filter.condition.columns[0], text, self.rows.as_deref())
         {
             self.rows = Some(rows);
             return Ok(());
         }
-        let batch = self.batch(&filter.columns)?;
-        let (passed, count) = (filter.condition.select(&batch)?, batch.rows);
-        self.decoded.retain(|(index, _)| !filter.columns.contains(index));
-        let columns = filter.columns.iter().copied().zip(batch.columns);
+        let batch = self.batch(&filter.condition.columns)?;
+        let (passed, count) = (filter.condition.expr.select(&batch)?, batch.rows);
+        self.decoded.retain(|(index, _)| !filter.condition.columns.contains(index));
+        let columns = filter.condition.columns.iter().copied().zip(batch.columns);
         self.decoded.extend(columns.zip(&filter.kept).filter_map(|(column, &kept)| kept.then_some(column)));
         if passed.len() < count {
             self.decoded.iter_mut().for_each(|(_, vector)| *vector = vector.take(&passed));

@@ -1,5 +1,6 @@
 //! Tables that need no file: batches held in memory, and `range`.
 
+use super::prune::Pruner;
 use super::table::{Chunk, Morsels, Reader, Scan, Table};
 use crate::column::{Batch, DataType, Field, Flat, Vector};
 use crate::error::{Error, Result};
@@ -47,7 +48,7 @@ impl Table for MemoryTable {
         self.doubts.get(column)?.clone()
     }
 
-    fn scan<'a>(&'a self, _: &[usize], runtime: &'a Runtime) -> Result<Box<dyn Scan + 'a>> {
+    fn scan<'a>(&'a self, _: &[usize], _: Box<dyn Pruner>, runtime: &'a Runtime) -> Result<Box<dyn Scan + 'a>> {
         let pieces: Vec<Batch> = self.batches.iter().flat_map(|batch| batch.pieces(runtime.batch_rows)).collect();
         Ok(Box::new(BatchScan {
             morsels: Morsels::new(pieces.len()),
@@ -77,7 +78,7 @@ impl Table for RangeTable {
         if runs_forward { self.start.abs_diff(self.end).div_ceil(self.step.unsigned_abs()) } else { 0 }
     }
 
-    fn scan<'a>(&'a self, _: &[usize], runtime: &'a Runtime) -> Result<Box<dyn Scan + 'a>> {
+    fn scan<'a>(&'a self, _: &[usize], _: Box<dyn Pruner>, runtime: &'a Runtime) -> Result<Box<dyn Scan + 'a>> {
         let (rows, size) = (self.estimated_rows() as usize, runtime.batch_rows);
         let batch = move |index: usize| {
             let positions = index * size..rows.min((index * size).saturating_add(size));

@@ -1,11 +1,17 @@
 //! Tables that can be scanned and formats that can be written, behind two small sets of traits.
 
 pub mod csv;
+mod encoder;
+mod folders;
 mod memory;
+#[cfg(feature = "parquet")]
+pub mod parquet;
+mod prune;
 mod table;
 pub mod write;
 mod writer;
 
 pub use memory::{MemoryTable, RangeTable};
+pub use prune::{Bounds, KeepAll, Pruner};
 pub use table::{Chunk, FILE_NAME_COLUMN, Morsels, Reader, Scan, Table};
 pub use writer::{Piece, Writer};

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use super::prune::Pruner;
 use crate::column::{Field, Vector};
 use crate::error::{Error, Result};
 use crate::runtime::Runtime;
@@ -24,7 +25,13 @@ pub trait Table: Send + Sync {
     fn estimated_rows(&self) -> u64;
 
     /// Starts reading. `columns` are all that will be decoded; each is checked in every row, decoded or not.
-    fn scan<'a>(&'a self, columns: &[usize], runtime: &'a Runtime) -> Result<Box<dyn Scan + 'a>>;
+    /// The table may leave out any part that `pruner` rules out.
+    fn scan<'a>(
+        &'a self,
+        columns: &[usize],
+        pruner: Box<dyn Pruner>,
+        runtime: &'a Runtime,
+    ) -> Result<Box<dyn Scan + 'a>>;
 
     /// Checks the guessed types of `columns` against every row, and corrects them. Returns whether any changed.
     fn verify(&self, _columns: &[usize], _runtime: &Runtime) -> Result<bool> {

@@ -1,5 +1,7 @@
 //! Where a query's rows go. Workers encode batches side by side, and the pieces are appended in order.
 
+use std::any::Any;
+
 use crate::column::Batch;
 use crate::error::Result;
 
@@ -7,6 +9,11 @@ use crate::error::Result;
 pub enum Piece {
     Bytes(Vec<u8>),
     Rows(Batch),
+    /// A form that only its writer knows, and the memory that it takes.
+    Staged {
+        content: Box<dyn Any + Send>,
+        size: usize,
+    },
 }
 
 impl Piece {
@@ -22,11 +29,18 @@ impl Piece {
         batch
     }
 
+    /// Panics unless the piece holds a `T`.
+    pub fn into_staged<T: Any>(self) -> T {
+        let Self::Staged { content, .. } = self else { panic!("expected a staged piece") };
+        *content.downcast().expect("a piece returns to the writer that made it")
+    }
+
     /// The memory that the piece takes.
     pub fn size(&self) -> usize {
         match self {
             Self::Bytes(bytes) => bytes.len(),
             Self::Rows(batch) => batch.bytes(),
+            Self::Staged { size, .. } => *size,
         }
     }
 }

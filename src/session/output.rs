@@ -130,6 +130,7 @@ impl Destination for Output<'_> {
             zone: zone.clone(),
             null: self.null.clone(),
             is_file: self.can_retract(),
+            runtime: runtime.clone(),
         };
         let Self { target, path, format, packing, progress, .. } = self;
         let path = path.as_deref();
@@ -151,7 +152,7 @@ impl Destination for Output<'_> {
         let out = packing.start(BufWriter::with_capacity(BUFFER_BYTES, out)).map_err(failed)?;
         let preface = format.preface(progress.heading.as_deref(), progress.results == 0);
         let sink = Mutex::new(Sink { out, preface: Some(preface) });
-        Ok(Box::new(Encoding { encoder: format.encoder(layout), sink, progress, path, runtime }))
+        Ok(Box::new(Encoding { encoder: format.encoder(layout)?, sink, progress, path, runtime }))
     }
 
     fn can_retract(&self) -> bool {
@@ -193,6 +194,11 @@ impl Writer for Encoding<'_> {
     fn append(&self, piece: Piece) -> Result<()> {
         let written = lock(&self.sink).begun(&*self.encoder).and_then(|out| self.encoder.append(piece, out));
         written.map_err(|cause| cannot_write(cause, self.path))
+    }
+
+    fn assist(&self) -> Result<()> {
+        self.encoder.assist();
+        Ok(())
     }
 }
 

@@ -53,7 +53,8 @@ impl Mapped {
         }
     }
 
-    fn release(&self, range: Range<usize>) {
+    /// Drops pages, which stay readable.
+    pub fn release(&self, range: Range<usize>) {
         #[cfg(unix)]
         // SAFETY: the mapping is shared and read-only, so a dropped page comes back with the same bytes.
         // If the advice is refused, the pages merely stay.

@@ -9,4 +9,5 @@ mod spool;
 mod transcode;
 
 pub use listing::{DataFile, list};
+pub use mapped::Mapped;
 pub use source::{Source, Text};

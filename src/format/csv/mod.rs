@@ -33,4 +33,4 @@ mod table;
 
 pub use options::CsvOptions;
 pub use rows::is_total_label;
-pub use table::open;
+pub use table::CsvTable;

@@ -14,9 +14,10 @@ use super::scan::{CsvScan, Named, invalid_bytes};
 use super::schema::Home;
 use crate::column::{DataType, Field, Zone};
 use crate::error::{Error, Result};
+use crate::format::prune::Pruner;
 use crate::format::table::{FILE_NAME_COLUMN, Scan, Table};
 use crate::runtime::{Runtime, lock};
-use crate::storage::{self, DataFile};
+use crate::storage::DataFile;
 
 pub struct CsvTable {
     label: String,
@@ -27,19 +28,9 @@ pub struct CsvTable {
     verifying: Mutex<()>,
 }
 
-/// Opens a file, glob or folder. With no `declared` columns they are found. `zone` is `None` until one is set.
-pub fn open(
-    path: &str,
-    options: &CsvOptions,
-    declared: &[Field],
-    zone: Option<&Zone>,
-    runtime: &Runtime,
-) -> Result<CsvTable> {
-    CsvTable::of_files(path, storage::list(path, runtime)?, options, declared, zone, runtime)
-}
-
 impl CsvTable {
-    /// A table of files that are listed already. With declared columns there may be none.
+    /// A table of files that are listed already. With declared columns there may be none; without, they are found.
+    /// `zone` is `None` until one is set.
     pub fn of_files(
         label: &str,
         files: Vec<DataFile>,
@@ -96,7 +87,7 @@ impl Table for CsvTable {
         self.data.files.iter().map(|file| file.layout.rows).sum()
     }
 
-    fn scan<'a>(&'a self, columns: &[usize], runtime: &'a Runtime) -> Result<Box<dyn Scan + 'a>> {
+    fn scan<'a>(&'a self, columns: &[usize], _: Box<dyn Pruner>, runtime: &'a Runtime) -> Result<Box<dyn Scan + 'a>> {
         let verdicts = lock(&self.verdicts);
         let named = columns.iter().filter(|&&column| column != FILE_NAME_COLUMN).map(|&column| {
             let verdict = &verdicts[column];

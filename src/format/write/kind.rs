@@ -9,6 +9,8 @@ use super::json::Json;
 use super::markdown::{Markdown, push_escaped};
 use super::terminal::Terminal;
 use crate::error::{Error, Result};
+#[cfg(feature = "parquet")]
+use crate::format::parquet::{Codec, ParquetEncoder};
 
 /// A way to write results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,16 +28,21 @@ pub enum Format {
     JsonLines,
     /// A table in GitHub's Markdown.
     Markdown,
+    /// Apache Parquet, compressed with Snappy.
+    #[cfg(feature = "parquet")]
+    Parquet,
 }
 
 /// Each format's name, then the extensions that stand for it.
-const NAMES: [(Format, &str, &[&str]); 6] = [
+const NAMES: &[(Format, &str, &[&str])] = &[
     (Format::Table, "table", &[]),
     (Format::Csv, "csv", &["csv", "txt"]),
     (Format::Tsv, "tsv", &["tsv", "tab"]),
     (Format::Json, "json", &["json"]),
     (Format::JsonLines, "jsonl", &["jsonl", "ndjson"]),
     (Format::Markdown, "markdown", &["md", "markdown"]),
+    #[cfg(feature = "parquet")]
+    (Format::Parquet, "parquet", &["parquet"]),
 ];
 
 impl Format {
@@ -44,7 +51,7 @@ impl Format {
         let known = NAMES.iter().find(|(_, _, extensions)| extensions.contains(&extension));
         known.map(|&(format, ..)| format).ok_or_else(|| {
             Error::sql(format!("Stoa does not write .{extension} files"))
-                .hint("end the name in .csv, .tsv, .json, .jsonl or .md, or choose a format with --format")
+                .hint("end the name in .csv, .tsv, .json, .jsonl, .md or .parquet, or choose a format with --format")
         })
     }
 
@@ -68,25 +75,29 @@ impl Format {
         preface
     }
 
-    pub(crate) fn encoder(self, layout: Layout) -> Box<dyn Encoder> {
-        match self {
+    pub(crate) fn encoder(self, layout: Layout) -> Result<Box<dyn Encoder>> {
+        Ok(match self {
             Self::Table => Box::new(Terminal::new(layout)),
             Self::Csv => Box::new(Delimited::new(layout, b',')),
             Self::Tsv => Box::new(Delimited::new(layout, b'\t')),
             Self::Json => Box::new(Json::new(layout, true)),
             Self::JsonLines => Box::new(Json::new(layout, false)),
             Self::Markdown => Box::new(Markdown(layout)),
-        }
+            #[cfg(feature = "parquet")]
+            Self::Parquet => Box::new(ParquetEncoder::new(&layout.fields, Codec::default(), &layout.runtime)?),
+        })
     }
 }
 
-/// Reads `table`, `csv`, `tsv`, `json`, `jsonl` or `markdown`.
+/// Reads `table`, `csv`, `tsv`, `json`, `jsonl`, `markdown` or `parquet`.
 impl FromStr for Format {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
         let known = NAMES.iter().find(|(_, name, _)| name.eq_ignore_ascii_case(text));
-        let unknown = || Error::sql(format!("the formats are {}", NAMES.map(|(_, name, _)| name).join(", ")));
+        let unknown = || {
+            Error::sql(format!("the formats are {}", Vec::from_iter(NAMES.iter().map(|(_, name, _)| *name)).join(", ")))
+        };
         known.map(|&(format, ..)| format).ok_or_else(unknown)
     }
 }

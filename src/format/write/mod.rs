@@ -4,12 +4,12 @@
 
 mod cells;
 mod delimited;
-mod encoder;
 mod json;
 mod kind;
 mod markdown;
 mod terminal;
 
+use super::encoder;
 pub use cells::{printed, visible};
 pub use encoder::{Encoder, Layout};
 pub use kind::Format;

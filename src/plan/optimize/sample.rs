@@ -2,12 +2,12 @@
 
 use crate::column::hash::words;
 use crate::error::Error;
-use crate::format::Table;
+use crate::format::{KeepAll, Table};
 use crate::runtime::Runtime;
 
 /// `None` if the rows cannot be read, which running the plan will report.
 pub fn distinct_values(table: &dyn Table, column: usize, runtime: &Runtime) -> Option<f64> {
-    let scan = table.scan(&[column], runtime).ok()?;
+    let scan = table.scan(&[column], Box::new(KeepAll), runtime).ok()?;
     let (mut reader, mut sample) = (scan.reader(), Vec::new());
     reader.claim()?;
     // The only way to stop after one chunk is to fail.

@@ -2,8 +2,9 @@
 
 use std::io::{self, Write};
 
+use super::writer::Piece;
 use crate::column::{Batch, Field, Zone};
-use crate::format::writer::Piece;
+use crate::runtime::Runtime;
 
 /// What an encoder is made from.
 pub struct Layout {
@@ -13,9 +14,10 @@ pub struct Layout {
     pub null: Option<String>,
     /// Whether the result is stored, and so is likely to be read again.
     pub is_file: bool,
+    pub runtime: Runtime,
 }
 
-/// Encodes one result. Only [`Encoder::encode`] is called side by side.
+/// Encodes one result. Only [`Encoder::encode`] and [`Encoder::assist`] are called side by side.
 pub trait Encoder: Send + Sync {
     fn encode(&self, batch: &Batch) -> Piece;
 
@@ -26,6 +28,9 @@ pub trait Encoder: Send + Sync {
     fn append(&self, piece: Piece, out: &mut dyn Write) -> io::Result<()> {
         out.write_all(piece.bytes())
     }
+
+    /// Does work that `append` has queued. A later `append` or `end` writes the outcome.
+    fn assist(&self) {}
 
     fn end(&self, _out: &mut dyn Write) -> io::Result<()> {
         Ok(())

@@ -1,0 +1,148 @@
+//! What is kept of a batch until its row group is full: levels, and values or their codes.
+//!
+//! Values are coded here, while they are still in the cache, so that a row group of repetitive text takes four bytes
+//! a value. These dictionaries outlive row groups; each row group later picks the entries that it uses.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+use super::dictionary::Dictionary;
+use crate::column::{Flat, Values, Vector, selection};
+use crate::runtime::lock;
+
+/// A dictionary is retired at either of these sizes.
+const MAX_ENTRIES: usize = 1 << 17;
+const MAX_TEXT_BYTES: usize = 4 << 20;
+
+/// A retired dictionary has paid if each entry was used this often.
+const PAYING_USES: usize = 3;
+
+/// After one that has not, so many values go uncoded before the next try.
+const PAUSE_VALUES: usize = 4 << 20;
+
+pub type SharedDictionary = Arc<Mutex<Dictionary>>;
+
+/// One column of one batch.
+pub struct Segment {
+    /// One for each scalar, NULL or empty array.
+    pub entries: usize,
+    /// Empty unless the column holds arrays.
+    pub repetitions: Vec<u8>,
+    /// Empty if there are neither arrays nor NULLs.
+    pub definitions: Vec<u8>,
+    pub values: Staged,
+    /// What the values take uncoded.
+    pub value_bytes: usize,
+}
+
+/// The scalars that are not NULL.
+pub enum Staged {
+    Plain(Flat),
+    Coded(SharedDictionary, Vec<u32>),
+}
+
+impl Staged {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Plain(values) => values.len(),
+            Self::Coded(_, codes) => codes.len(),
+        }
+    }
+
+    pub fn uncoded(&self) -> Flat {
+        match self {
+            Self::Plain(values) => values.clone(),
+            Self::Coded(dictionary, codes) => lock(dictionary).take(codes),
+        }
+    }
+}
+
+impl Segment {
+    /// The memory that it holds.
+    pub fn bytes(&self) -> usize {
+        let values = if let Staged::Coded(_, codes) = &self.values { size_of_val(&**codes) } else { self.value_bytes };
+        size_of::<Self>() + self.repetitions.len() + self.definitions.len() + values
+    }
+}
+
+/// Stages the batches of one column, on any number of threads.
+#[derive(Default)]
+pub struct Stager {
+    /// The dictionaries that no thread is using. There are only as many as have been needed at once.
+    idle: Mutex<Vec<SharedDictionary>>,
+    /// How many more values go uncoded.
+    pause: AtomicUsize,
+}
+
+impl Stager {
+    pub fn stage(&self, column: &Vector) -> Segment {
+        let column = column.flat();
+        let (mut repetitions, mut definitions) = (Vec::new(), Vec::new());
+        let (scalars, rows) = match (&column.values, &column.validity) {
+            (Values::List(_), _) => {
+                let mut shredder =
+                    Shredder { repetitions: &mut repetitions, definitions: &mut definitions, rows: Vec::new() };
+                (0..column.len()).for_each(|row| shredder.add(&column, row, 0, 0));
+                (innermost(&column), Some(shredder.rows))
+            }
+            (_, Some(validity)) => {
+                definitions.extend_from_slice(bytemuck::cast_slice(validity));
+                (&*column, Some(selection::flagged(validity)))
+            }
+            (_, None) => (&*column, None),
+        };
+        let scalars = Flat::new(scalars.values.clone());
+        let scalars = rows.map_or_else(|| scalars.clone(), |rows| scalars.take(&rows));
+        let value_bytes = scalars.bytes();
+        let coded = if value_bytes <= MAX_TEXT_BYTES { self.code(&scalars) } else { None };
+        let values = coded.unwrap_or_else(|| Staged::Plain(scalars.compact()));
+        Segment { entries: column.len().max(definitions.len()), repetitions, definitions, values, value_bytes }
+    }
+
+    fn code(&self, values: &Flat) -> Option<Staged> {
+        let shorten = |pause: usize| (pause > 0).then(|| pause.saturating_sub(values.len()));
+        if self.pause.fetch_update(Relaxed, Relaxed, shorten).is_ok() {
+            return None;
+        }
+        let shared = lock(&self.idle).pop().unwrap_or_default();
+        let mut dictionary = lock(&shared);
+        let codes = dictionary.codes(values)?;
+        let has_room = dictionary.len() < MAX_ENTRIES && dictionary.text_bytes() < MAX_TEXT_BYTES;
+        if has_room {
+            lock(&self.idle).push(shared.clone());
+        } else if dictionary.uses < dictionary.len() * PAYING_USES {
+            self.pause.store(PAUSE_VALUES, Relaxed);
+        }
+        Some(Staged::Coded(shared.clone(), codes))
+    }
+}
+
+fn innermost(column: &Flat) -> &Flat {
+    if let Values::List(lists) = &column.values { innermost(&lists.elements) } else { column }
+}
+
+/// Turns arrays into levels. At depth `d`, a NULL has definition level `2d` and an empty array or a scalar `2d + 1`.
+struct Shredder<'a> {
+    repetitions: &'a mut Vec<u8>,
+    definitions: &'a mut Vec<u8>,
+    /// Where the scalars lie among the innermost elements.
+    rows: Vec<u32>,
+}
+
+impl Shredder<'_> {
+    fn add(&mut self, column: &Flat, row: usize, depth: u8, repetition: u8) {
+        match &column.values {
+            _ if !column.is_valid(row) => {}
+            Values::List(lists) if lists.spans[row].length > 0 => {
+                for (index, element) in lists.spans[row].range().enumerate() {
+                    self.add(&lists.elements, element, depth + 1, if index == 0 { repetition } else { depth + 1 });
+                }
+                return;
+            }
+            Values::List(_) => {}
+            _ => self.rows.push(row as u32),
+        }
+        self.repetitions.push(repetition);
+        self.definitions.push(2 * depth + u8::from(column.is_valid(row)));
+    }
+}

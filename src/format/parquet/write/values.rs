@@ -1,0 +1,182 @@
+//! Values that are not dictionary codes, in the encoding that suits them, and their least and greatest.
+
+use parquet::basic::{Encoding, Type as Physical};
+use parquet::data_type::{ByteArray, FixedLenByteArray};
+use parquet::file::statistics::{Statistics, ValueStatistics};
+
+use crate::column::order::compare_rows;
+use crate::column::{Flat, Primitive, Texts, Values};
+use crate::format::parquet::bits::pack;
+use crate::format::parquet::delta::put_deltas;
+use crate::runtime::simd::vectorized;
+
+/// Longer text is left out of statistics, which every reader of the file has to parse.
+const MAX_STATISTIC_BYTES: usize = 256;
+
+/// Appends the values of all `parts`, of which there is at least one, and says how.
+///
+/// Differences are far quicker to find than a compressor's matches, and leave it little to do.
+pub fn put_values(parts: &[Flat], physical: Physical, out: &mut Vec<u8>) -> Encoding {
+    fn joined<T: Primitive>(parts: &[Flat]) -> Vec<T> {
+        parts.iter().map(Flat::slots).collect::<Vec<_>>().concat()
+    }
+    match &parts[0].values {
+        Values::Bool(_) => pack(&joined::<bool>(parts), 1, 8, out),
+        Values::I64(_) => {
+            put_deltas(&joined(parts), physical == Physical::INT32, out);
+            return Encoding::DELTA_BINARY_PACKED;
+        }
+        Values::Text(texts) if shares_prefixes(texts) => {
+            put_prefixed(parts, out);
+            return Encoding::DELTA_BYTE_ARRAY;
+        }
+        _ => parts.iter().for_each(|part| put_plain(part, physical, out)),
+    }
+    Encoding::PLAIN
+}
+
+pub fn put_plain(values: &Flat, physical: Physical, out: &mut Vec<u8>) {
+    match (&values.values, physical) {
+        (Values::I64(values), Physical::INT32) => out.extend(values.iter().flat_map(|&it| (it as i32).to_le_bytes())),
+        (Values::I64(values), _) => out.extend(values.iter().flat_map(|it| it.to_le_bytes())),
+        (Values::I128(values), _) => out.extend(values.iter().flat_map(|it| it.to_be_bytes())),
+        (Values::F64(values), Physical::FLOAT) => out.extend(values.iter().flat_map(|&it| (it as f32).to_le_bytes())),
+        (Values::F64(values), _) => out.extend(values.iter().flat_map(|it| it.to_le_bytes())),
+        _ => {
+            for text in values.texts().iter() {
+                out.extend((text.len() as u32).to_le_bytes());
+                out.extend_from_slice(text.as_bytes());
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn common_prefix(left: &[u8], right: &[u8]) -> usize {
+    let length = left.len().min(right.len());
+    if length < 8 {
+        return left.iter().zip(right).take_while(|(a, b)| a == b).count();
+    }
+    let word = |text: &[u8], at: usize| text[at..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes));
+    // The last word overlaps the one before it.
+    for at in (0..length - 8).step_by(8).chain([length - 8]) {
+        let difference = word(left, at) ^ word(right, at);
+        if difference != 0 {
+            return at + difference.trailing_zeros() as usize / 8;
+        }
+    }
+    length
+}
+
+/// Whether, in a sample, most of each value repeats the start of the one before.
+fn shares_prefixes(texts: &Texts) -> bool {
+    let pairs = texts.iter().zip(texts.iter().skip(1)).take(64);
+    let (shared, all) = pairs.fold((0, 0), |(shared, all), (before, text)| {
+        (shared + common_prefix(before.as_bytes(), text.as_bytes()), all + text.len())
+    });
+    shared * 2 > all
+}
+
+fn put_prefixed(parts: &[Flat], out: &mut Vec<u8>) {
+    let count = parts.iter().map(Flat::len).sum();
+    let (mut prefixes, mut lengths, mut suffixes) = (Vec::with_capacity(count), Vec::with_capacity(count), Vec::new());
+    let mut before: &[u8] = &[];
+    for part in parts {
+        for text in part.texts().iter().map(str::as_bytes) {
+            let prefix = common_prefix(before, text);
+            prefixes.push(prefix as i64);
+            lengths.push((text.len() - prefix) as i64);
+            suffixes.extend_from_slice(&text[prefix..]);
+            before = text;
+        }
+    }
+    put_deltas(&prefixes, true, out);
+    put_deltas(&lengths, true, out);
+    out.extend(suffixes);
+}
+
+/// The least and greatest of the values seen, NaN aside.
+#[derive(Default)]
+pub struct Extremes {
+    /// Each is one row.
+    ends: Option<(Flat, Flat)>,
+    has_nan: bool,
+}
+
+impl Extremes {
+    pub fn add(&mut self, values: &Flat) {
+        fn ends<T: Copy>(mut values: impl Iterator<Item = T>, is_less: impl Fn(T, T) -> bool) -> Option<[T; 2]> {
+            let first = values.next()?;
+            Some(values.fold([first; 2], |[least, greatest], value| {
+                [
+                    if is_less(value, least) { value } else { least },
+                    if is_less(greatest, value) { value } else { greatest },
+                ]
+            }))
+        }
+        fn ordered<T: Primitive>(values: &[T]) -> Option<Flat> {
+            let found = vectorized(
+                #[inline(always)]
+                || ends(values.iter().copied(), |a, b| a < b),
+            );
+            found.map(|ends| Flat::new(ends.to_vec()))
+        }
+        let found = match &values.values {
+            Values::Bool(values) => ordered(values),
+            Values::I64(values) => ordered(values),
+            Values::I128(values) => ordered(values),
+            Values::F64(values) => {
+                self.has_nan |= values.iter().fold(false, |any, value| any | value.is_nan());
+                // No comparison with a NaN holds, so only those at the start could be taken.
+                ordered(&values[values.iter().take_while(|value| value.is_nan()).count()..])
+            }
+            _ => ends(values.texts().iter(), |a, b| a < b).map(|ends| Flat::new(Texts::from_iter(ends))),
+        };
+        let Some(found) = found else { return };
+        let (least, greatest) = self.ends.get_or_insert_with(|| (found.slice(0..1), found.slice(1..2)));
+        if compare_rows(&found, 0, least, 0).is_lt() {
+            *least = found.slice(0..1);
+        }
+        if compare_rows(&found, 1, greatest, 0).is_gt() {
+            *greatest = found.slice(1..2);
+        }
+    }
+
+    pub fn statistics(&self, physical: Physical, nulls: usize) -> Statistics {
+        fn of<T>(ends: Option<[&Flat; 2]>, nulls: usize, value: impl Fn(&Flat, bool) -> T) -> ValueStatistics<T> {
+            let (least, greatest) = ends.map(|[least, greatest]| (value(least, false), value(greatest, true))).unzip();
+            ValueStatistics::new(least, greatest, None, Some(nulls as u64), false)
+        }
+        let is_brief = |end: &&Flat| end.bytes() <= MAX_STATISTIC_BYTES;
+        // Readers disagree on where NaN stands, and without bounds none of them can skip it wrongly.
+        let ends = self.ends.as_ref().map(|(least, greatest)| [least, greatest]);
+        let ends = ends.filter(|ends| !self.has_nan && ends.iter().all(is_brief));
+        let nans = (!self.has_nan).then_some(0);
+        // The format asks that a bound of zero covers both zeros.
+        let float = |end: &Flat, is_greatest: bool| match end.slots::<f64>()[0] {
+            0.0 => {
+                if is_greatest {
+                    0.0
+                } else {
+                    -0.0
+                }
+            }
+            other => other,
+        };
+        match physical {
+            Physical::BOOLEAN => Statistics::Boolean(of(ends, nulls, |end, _| end.slots()[0])),
+            Physical::INT32 => Statistics::Int32(of(ends, nulls, |end, _| end.slots::<i64>()[0] as i32)),
+            Physical::INT64 | Physical::INT96 => Statistics::Int64(of(ends, nulls, |end, _| end.slots()[0])),
+            Physical::FLOAT => {
+                Statistics::Float(of(ends, nulls, |end, top| float(end, top) as f32).with_nan_count(nans))
+            }
+            Physical::DOUBLE => Statistics::Double(of(ends, nulls, float).with_nan_count(nans)),
+            Physical::BYTE_ARRAY => {
+                Statistics::ByteArray(of(ends, nulls, |end, _| ByteArray::from(end.texts().get(0))))
+            }
+            Physical::FIXED_LEN_BYTE_ARRAY => Statistics::FixedLenByteArray(of(ends, nulls, |end, _| {
+                FixedLenByteArray::from(end.slots::<i128>()[0].to_be_bytes().to_vec())
+            })),
+        }
+    }
+}
