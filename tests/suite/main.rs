@@ -2,6 +2,7 @@
 
 mod cases;
 mod command_line;
+mod generated;
 mod library;
 mod output;
 mod reports;
