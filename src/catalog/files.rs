@@ -131,7 +131,7 @@ impl FileCache {
 #[derive(Clone)]
 pub struct OpenFiles {
     pub cache: FileCache,
-    pub csv_defaults: Vec<(String, String)>,
+    pub csv_defaults: CsvOptions,
     /// `None` until the user sets one.
     pub zone: Option<Zone>,
     pub runtime: Runtime,
@@ -165,8 +165,7 @@ impl OpenFiles {
         };
         match format {
             FileFormat::Csv => {
-                let mut options = CsvOptions::default();
-                self.csv_defaults.iter().try_for_each(|(key, value)| options.set(key, value))?;
+                let mut options = self.csv_defaults.clone();
                 set_each(&mut |key, value| options.set(key, value))?;
                 options.infer_schema.get_or_insert(source.finds_types);
                 Ok(Options::Csv(Box::new(options)))

@@ -110,8 +110,7 @@ impl Session {
 
     /// Sets an option, such as `encoding`, for every CSV read that does not state it.
     pub fn set_csv_default(&mut self, option: &str, value: &str) -> Result<()> {
-        self.0.csv_defaults.push((option.into(), value.into()));
-        Ok(())
+        self.0.csv_defaults.set(option, value)
     }
 
     /// Makes columns of one length a temporary table, in place of any other of that name.

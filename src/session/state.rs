@@ -5,6 +5,7 @@ use super::settings::Settings;
 use crate::catalog::{Catalog, Definitions, FileCache, OpenFiles};
 use crate::column::Value;
 use crate::error::Result;
+use crate::format::csv::CsvOptions;
 use crate::runtime::Runtime;
 
 #[derive(Default)]
@@ -14,7 +15,7 @@ pub struct State {
     pub parameters: Vec<(String, Value)>,
     pub files: FileCache,
     /// Options that every CSV read starts from.
-    pub csv_defaults: Vec<(String, String)>,
+    pub csv_defaults: CsvOptions,
     pub runtime: Runtime,
     /// Whether the running script is Byzer's.
     pub is_byzer: bool,

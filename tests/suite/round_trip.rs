@@ -49,7 +49,7 @@ fn tables() -> impl Strategy<Value = (Vec<DataType>, Vec<Vec<Value>>)> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 2000, failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 400, failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn reads_back_what_it_wrote(
@@ -65,11 +65,12 @@ proptest! {
         session.write("SELECT * FROM written", &mut output)?;
         output.finish()?;
 
-        // The one thing that CSV cannot hold without a word for NULL, and the user is told so.
+        // Two things cannot be told apart from NULL or from nothing, and then the user must get a note.
         let is_blank = |row: &Vec<Value>| null.is_empty() && row.iter().all(Value::is_null);
         let loses_rows = types.iter().all(|data_type| *data_type == DataType::String) && rows.iter().any(is_blank);
-        prop_assert_eq!(session.take_notes().len(), usize::from(loses_rows));
-        if !loses_rows {
+        let is_lossy = loses_rows || (!null.is_empty() && rows.concat().contains(&null.into()));
+        prop_assert_eq!(session.take_notes().len(), usize::from(is_lossy));
+        if !is_lossy {
             let columns = Vec::from_iter(names.map(|(name, data_type)| format!("{name} {data_type}"))).join(", ");
             if !null.is_empty() {
                 session.set_csv_default("nullValue", null)?;

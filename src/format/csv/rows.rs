@@ -15,7 +15,13 @@ const TOTAL_LABELS: [&str; 12] =
     ["total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt", "totaal", "合计", "合計", "总计", "總計"];
 
 /// Whether a last row that starts with this cell sums up the others: `Total`, `TOTAL:` or `Total (12 items)`.
+#[inline]
 pub fn is_total_label(cell: &[u8]) -> bool {
+    // The writer asks this of every row, and three bytes rule out nearly all.
+    let head = |text: &[u8]| text.first_chunk().map(|&[a, b, c]| u32::from_le_bytes([a, b, c, 0]) | 0x20_2020);
+    if !TOTAL_LABELS.map(|total| head(total.as_bytes())).contains(&head(cell.trim_ascii_start())) {
+        return false;
+    }
     let label = cell.split(|byte| matches!(byte, b':' | b'(')).next().unwrap_or(cell).trim_ascii();
     let label = label.strip_suffix("：".as_bytes()).unwrap_or(label);
     TOTAL_LABELS.iter().any(|total| label.eq_ignore_ascii_case(total.as_bytes()))

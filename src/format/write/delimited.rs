@@ -4,7 +4,7 @@
 //! Cells are copied and searched sixteen bytes at a time, and only one that needs quotes is looked at twice.
 
 use std::io::{self, Write};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::OnceLock;
 
 use super::cells::printed;
 use super::encoder::{Encoder, Layout};
@@ -15,11 +15,16 @@ use crate::format::writer::Piece;
 /// What a reader may take for the separator.
 const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
 
+const BLANK_ROWS: &str =
+    "rows that hold only NULLs were written blank, and readers skip such rows; --null TEXT keeps them";
+const LIKE_NULL: &str = "a value equals the text for NULL, and some readers take it for NULL despite its quotes";
+
 pub struct Delimited {
     layout: Layout,
     separator: u8,
     null: Vec<u8>,
-    wrote_blank_row: AtomicBool,
+    /// Why the text will not read back exactly.
+    loss: OnceLock<&'static str>,
 }
 
 /// One printed column of a batch.
@@ -34,7 +39,7 @@ struct Cells<'a> {
 impl Delimited {
     pub fn new(layout: Layout, separator: u8) -> Self {
         let null = layout.null.clone().unwrap_or_default();
-        let mut encoder = Self { layout, separator, null: Vec::new(), wrote_blank_row: AtomicBool::new(false) };
+        let mut encoder = Self { layout, separator, null: Vec::new(), loss: OnceLock::new() };
         if null.contains([separator.into(), '"', '\n', '\r']) {
             push_quoted(null.as_bytes(), &mut encoder.null);
         } else {
@@ -74,8 +79,9 @@ impl Delimited {
         self.has_special(last) || text.as_chunks().0.iter().any(|block| self.has_special(block))
     }
 
+    /// `is_first` tells whether the row has had no value yet.
     #[inline(always)]
-    fn push_cell(&self, cells: &Cells, row: usize, out: &mut Vec<u8>) {
+    fn push_cell(&self, cells: &Cells, row: usize, is_first: &mut bool, out: &mut Vec<u8>) {
         if cells.validity.is_some_and(|validity| !validity[row]) {
             if !self.null.is_empty() {
                 out.extend_from_slice(&self.null);
@@ -88,19 +94,29 @@ impl Delimited {
         if cells.is_free_text {
             let text = cells.texts.resolve(view);
             let is_padded = |edge: Option<&u8>| edge.is_none_or(|&byte| byte <= b' ');
-            if has_special || is_padded(text.first()) || is_padded(text.last()) || text == self.null {
+            let is_altered = has_special || is_padded(text.first()) || is_padded(text.last()) || text == self.null;
+            if is_altered || (*is_first && self.misleads(text)) {
                 out.truncate(start);
-                push_quoted(text, out);
+                self.push_quoted_value(text, out);
             }
         }
+        *is_first &= view.length() == 0;
+    }
+
+    fn push_quoted_value(&self, text: &[u8], out: &mut Vec<u8>) {
+        if !text.is_empty() && text == self.null {
+            self.loss.get_or_init(|| LIKE_NULL);
+        }
+        push_quoted(text, out);
     }
 
     /// Whether a row that starts with this text could pass for a repeat of the header or for a total,
     /// or, having no other column, for several columns.
     #[inline(always)]
-    fn misleads(&self, first: &str) -> bool {
+    fn misleads(&self, first: &[u8]) -> bool {
         let fields = &self.layout.fields;
-        first == fields[0].name || is_total_label(first.as_bytes()) || (fields.len() == 1 && first.contains(SEPARATORS))
+        let has_separator = || first.iter().any(|&byte| SEPARATORS.contains(&byte.into()));
+        first == fields[0].name.as_bytes() || is_total_label(first) || (fields.len() == 1 && has_separator())
     }
 
     /// Readers skip a row of bare separators. Outside text columns `""` is NULL too, and keeps the row.
@@ -108,7 +124,7 @@ impl Delimited {
     fn keep_blank_row(&self, start: usize, out: &mut Vec<u8>) {
         match self.layout.fields.iter().position(|field| field.data_type != DataType::String) {
             Some(column) => drop(out.splice(start + column..start + column, *b"\"\"")),
-            None => self.wrote_blank_row.store(true, Relaxed),
+            None => _ = self.loss.set(BLANK_ROWS),
         }
     }
 }
@@ -152,28 +168,22 @@ impl Encoder for Delimited {
         let columns: Vec<Cells> = columns.collect();
         let text_bytes: usize = columns.iter().flat_map(|cells| cells.views).map(|view| view.length()).sum();
         let mut out = Vec::with_capacity(text_bytes + 2 * batch.rows * columns.len() + 16);
-        let Some((first, others)) = columns.split_first() else { return Piece::Bytes(out) };
         for row in 0..batch.rows {
-            let start = out.len();
-            if first.is_free_text && flats[0].is_valid(row) && self.misleads(first.texts.get(row)) {
-                push_quoted(first.texts.get(row).as_bytes(), &mut out);
-            } else {
-                self.push_cell(first, row, &mut out);
-            }
-            for cells in others {
+            let (start, mut is_first) = (out.len(), true);
+            for cells in &columns {
+                self.push_cell(cells, row, &mut is_first, &mut out);
                 out.push(self.separator);
-                self.push_cell(cells, row, &mut out);
             }
-            if self.layout.is_file && out.len() - start == others.len() {
+            if self.layout.is_file && out.len() - start == columns.len() {
                 self.keep_blank_row(start, &mut out);
             }
+            out.pop();
             out.push(b'\n');
         }
         Piece::Bytes(out)
     }
 
     fn note(&self) -> Option<String> {
-        let note = "rows that hold only NULLs were written blank, and readers skip such rows; --null TEXT keeps them";
-        self.wrote_blank_row.load(Relaxed).then(|| note.into())
+        self.loss.get().map(|&loss| loss.into())
     }
 }
