@@ -2,13 +2,15 @@
 
 use std::path::Path;
 
-use super::declaration::{Chart, ChartKind, Column, Input, Kind, Parameter, Report, Section};
+use super::declaration::{Chart, ChartKind, Column, Input, Kind, Need, Parameter, Report, Section};
 use crate::{Error, Result};
 
 const WORDS: [&str; 7] = ["title", "parameter", "input", "column", "use", "result", "chart"];
 
 const KINDS: [(&str, Kind); 4] =
     [("text", Kind::Text), ("number", Kind::Number), ("date", Kind::Date), ("timestamp", Kind::Timestamp)];
+
+const NEEDS: [(&str, Need); 2] = [("optional", Need::Optional), ("unused", Need::Unused)];
 
 const CHARTS: [(&str, ChartKind); 5] = [
     ("bar", ChartKind::Bar),
@@ -54,10 +56,11 @@ fn declare(report: &mut Report, word: &str, rest: &str, line: usize, shared: Sha
             report.inputs.push(Input { name, other_names: list(tail, " | "), is_optional, columns: Vec::new() });
         }
         "column" => {
-            let (name, flags) = name_and_flags(head, &[&KINDS.map(|(word, _)| word)[..], &["optional"]].concat())?;
-            let kind = KINDS.iter().find(|(word, _)| flags.contains(word)).map_or(Kind::Any, |&(_, kind)| kind);
-            let column =
-                Column { name, kind, other_names: list(tail, " | "), is_optional: flags.contains(&"optional") };
+            let allowed = [&KINDS.map(|(word, _)| word)[..], &NEEDS.map(|(word, _)| word)].concat();
+            let (name, flags) = name_and_flags(head, &allowed)?;
+            let kind = meaning(&KINDS, &flags).unwrap_or(Kind::Any);
+            let need = meaning(&NEEDS, &flags).unwrap_or(Need::Required);
+            let column = Column { name, kind, other_names: list(tail, " | "), need };
             report.inputs.last_mut().ok_or_else(|| misplaced("input"))?.columns.push(column);
         }
         "use" => report.inputs.push(borrow(head, &list(tail, ","), shared)?),
@@ -70,7 +73,7 @@ fn declare(report: &mut Report, word: &str, rest: &str, line: usize, shared: Sha
             report.sections.push(Section { name, heading, chart: None, line });
         }
         "chart" => {
-            let kind = CHARTS.iter().find(|(word, _)| *word == head).map(|&(_, kind)| kind);
+            let kind = meaning(&CHARTS, &[head]);
             let kind = kind.ok_or_else(|| unknown("chart", head, &CHARTS.map(|(word, _)| word)))?;
             let (measures, labels) = tail.split_once(" by ").unwrap_or((tail, ""));
             let chart = Chart { kind, measures: list(measures, ","), labels: list(labels, ",") };
@@ -105,7 +108,7 @@ fn name_and_flags<'a>(head: &'a str, allowed: &[&str]) -> Result<(String, Vec<&'
     }
 }
 
-/// A shared input. If `needed` names columns, the others become optional.
+/// A shared input. If `needed` names columns, the others are unused.
 fn borrow(path: &str, needed: &[String], shared: Shared) -> Result<Input> {
     let (file, name) = path.split_once('.').ok_or_else(|| Error::sql("write `@use file.input`"))?;
     let inputs = shared(file)?.inputs;
@@ -116,21 +119,28 @@ fn borrow(path: &str, needed: &[String], shared: Shared) -> Result<Input> {
     if let Some(stray) = needed.iter().find(|name| !names.contains(name)) {
         return Err(unknown("column", stray, &names));
     }
-    for column in input.columns.iter_mut().filter(|_| !needed.is_empty()) {
-        column.is_optional |= !needed.contains(&column.name);
+    for column in input.columns.iter_mut().filter(|column| !needed.is_empty() && !needed.contains(&column.name)) {
+        column.need = Need::Unused;
     }
     Ok(input)
 }
 
 fn written_out(input: &Input) -> String {
-    let line = |word: &str, name: &str, kind: Kind, is_optional: bool, other_names: &[String]| {
-        let kind = KINDS.iter().find(|(_, known)| *known == kind).map(|(word, _)| *word);
-        let head = Vec::from_iter([name].into_iter().chain(kind).chain(is_optional.then_some("optional"))).join(" ");
+    let line = |word: &str, head: &[Option<&str>], other_names: &[String]| {
+        let head = Vec::from_iter(head.iter().flatten().copied()).join(" ");
         format!("-- @{word} {head}{}{}\n", if other_names.is_empty() { "" } else { ": " }, other_names.join(" | "))
     };
-    let columns = input
-        .columns
-        .iter()
-        .map(|column| line("column", &column.name, column.kind, column.is_optional, &column.other_names));
-    line("input", &input.name, Kind::Any, input.is_optional, &input.other_names) + &columns.collect::<String>()
+    let mut text = line("input", &[Some(&input.name), input.is_optional.then_some("optional")], &input.other_names);
+    for Column { name, kind, other_names, need } in &input.columns {
+        text += &line("column", &[Some(name), spelling(&KINDS, kind), spelling(&NEEDS, need)], other_names);
+    }
+    text
+}
+
+fn meaning<T: Copy>(words: &[(&str, T)], given: &[&str]) -> Option<T> {
+    words.iter().find(|(word, _)| given.contains(word)).map(|&(_, meaning)| meaning)
+}
+
+fn spelling<T: PartialEq>(words: &[(&'static str, T)], meaning: &T) -> Option<&'static str> {
+    words.iter().find(|(_, known)| known == meaning).map(|&(word, _)| word)
 }

@@ -44,8 +44,19 @@ pub struct Column {
     pub kind: Kind,
     /// What else a file may call it, or after `=`, an expression that gives it. The first that fits is used.
     pub other_names: Vec<String>,
-    /// Whether it is NULL when a file lacks it.
-    pub is_optional: bool,
+    /// What happens when a file lacks it.
+    pub need: Need,
+}
+
+/// How much a report depends on a [`Column`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    /// A file must have it.
+    Required,
+    /// It is NULL when a file lacks it.
+    Optional,
+    /// It is never read, and only holds its place in a file without a header.
+    Unused,
 }
 
 /// What a [`Column`] must hold.

@@ -1,6 +1,6 @@
 //! Turns a file's columns into those that a report's input declares.
 
-use super::declaration::{Column, Input, Kind};
+use super::declaration::{Column, Input, Kind, Need};
 use super::locate::Sources;
 use crate::{DataType, Error, Field, Result, Session};
 
@@ -15,6 +15,8 @@ pub struct Mapping {
 /// Where a declared column comes from.
 struct Origin {
     sql: String,
+    /// The same without quotes or brackets.
+    shown: String,
     data_type: DataType,
 }
 
@@ -30,14 +32,14 @@ pub fn map(session: &mut Session, input: &Input, sources: &Sources, path: &str) 
     let mut mapper = Mapper { session, input, sources, path, fields: Vec::new() };
     mapper.fields = mapper.probe("*")?;
     let (mut items, mut renamed) = (Vec::new(), Vec::new());
-    for (position, column) in input.columns.iter().enumerate() {
+    for (position, column) in input.columns.iter().enumerate().filter(|(_, column)| column.need != Need::Unused) {
         let origin = mapper.origin(column, position)?;
-        if let Some(origin) = origin.as_ref().filter(|origin| !origin.sql.eq_ignore_ascii_case(&quoted(&column.name))) {
-            renamed.push(format!("{} = {}", column.name, origin.sql.trim_matches('`')));
+        if let Some(origin) = origin.as_ref().filter(|origin| !origin.shown.eq_ignore_ascii_case(&column.name)) {
+            renamed.push(format!("{} = {}", column.name, origin.shown));
         }
         items.push(match origin {
             Some(origin) => format!("{} AS {}", mapper.converted(column, &origin)?, quoted(&column.name)),
-            None if column.is_optional => null(column),
+            None if column.need == Need::Optional => null(column),
             None => return Err(mapper.missing(column)),
         });
     }
@@ -61,12 +63,12 @@ impl Mapper<'_> {
         let letters = |name: &str| name.to_lowercase().replace([' ', '_', '-'], "");
         let exact = self.fields.iter().find(|field| field.name.eq_ignore_ascii_case(name));
         let field = exact.or_else(|| self.fields.iter().find(|field| letters(&field.name) == letters(name)))?;
-        Some(Origin { sql: quoted(&field.name), data_type: field.data_type.clone() })
+        Some(Origin { sql: quoted(&field.name), shown: field.name.clone(), data_type: field.data_type.clone() })
     }
 
     fn computed(&mut self, expression: &str) -> Result<Origin> {
         let sql = format!("({})", expression.trim());
-        Ok(Origin { data_type: self.probe(&sql)?.swap_remove(0).data_type, sql })
+        Ok(Origin { data_type: self.probe(&sql)?.swap_remove(0).data_type, sql, shown: expression.trim().into() })
     }
 
     fn origin(&mut self, column: &Column, position: usize) -> Result<Option<Origin>> {
@@ -86,7 +88,7 @@ impl Mapper<'_> {
         }))
     }
 
-    fn converted(&self, column: &Column, Origin { sql, data_type }: &Origin) -> Result<String> {
+    fn converted(&self, column: &Column, Origin { sql, shown, data_type }: &Origin) -> Result<String> {
         let is_time = matches!(data_type, DataType::Date | DataType::Timestamp);
         let needed = match column.kind {
             Kind::Any => return Ok(sql.clone()),
@@ -95,12 +97,8 @@ impl Mapper<'_> {
             Kind::Date | Kind::Timestamp if data_type.is_numeric() => "a date",
             kind => return Ok(format!("CAST({sql} AS {})", sql_type(kind))),
         };
-        if column.is_optional {
-            // The report may never read the column, so only reading it is an error.
-            return Ok(format!("CAST(CAST({sql} AS STRING) AS {})", sql_type(column.kind)));
-        }
-        let message = format!("{sql} in {} is {data_type}, but `{}` must be {needed}", self.path, column.name);
-        let hint = format!("say how to convert it, as in --map \"{}=to_date(string(day), 'yyyyMMdd')\"", column.name);
+        let message = format!("`{shown}` in {} is {data_type}, but `{}` must be {needed}", self.path, column.name);
+        let hint = format!("say how to convert it, as in --map '{}=to_date(string({sql}), \"yyyyMMdd\")'", column.name);
         Err(Error::new(message).hint(if is_time { self.remedy(column) } else { hint }))
     }
 

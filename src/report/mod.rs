@@ -22,5 +22,5 @@ mod locate;
 mod mapping;
 mod run;
 
-pub use declaration::{Chart, ChartKind, Column, Input, Kind, Parameter, Report, Section};
+pub use declaration::{Chart, ChartKind, Column, Input, Kind, Need, Parameter, Report, Section};
 pub use locate::Sources;

@@ -70,6 +70,7 @@ fn finds_inputs_however_they_are_named_and_split() {
             &[],
         ),
         (&[("Action/part-0.csv", "1,7,2016-02-01 10:00:00,,like\n2,7,2016-02-01 11:00:00,3,Follow\n")], &[]),
+        (&[("action.csv", "product_id,time,type\n7,1/2/2016,like\n7,3/4/2016,like\n")], &[]),
         (&[("action.csv", "other,table\n1,2\n"), ("JData_Action.csv", ACTIONS)], &[]),
         (&[("it's ${x} [1].csv", ACTIONS)], &["--table", "action=it's ${x} [1].csv"]),
         (

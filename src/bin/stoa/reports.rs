@@ -2,7 +2,7 @@
 
 use std::io::{Write, stdout};
 
-use stoa::report::{Input, Report, Sources};
+use stoa::report::{Input, Need, Report, Sources};
 use stoa::{Error, Result};
 
 use crate::arguments::{Options, ReportArguments};
@@ -58,7 +58,8 @@ fn list() -> Result<()> {
 }
 
 fn needs(input: &Input) -> String {
-    let required = input.columns.iter().filter(|column| !column.is_optional).map(|column| column.name.as_str());
+    let required =
+        input.columns.iter().filter(|column| column.need == Need::Required).map(|column| column.name.as_str());
     let remark = if input.is_optional { ", optional" } else { "" };
     format!("{} ({}){remark}", input.name, Vec::from_iter(required).join(", "))
 }

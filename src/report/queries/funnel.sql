@@ -8,19 +8,19 @@
 
 -- @input home_page: home_page_table
 -- @column user_id
--- @column page optional
+-- @column page unused
 
 -- @input search_page: search_page_table
 -- @column user_id
--- @column page optional
+-- @column page unused
 
 -- @input payment_page: payment_page_table
 -- @column user_id
--- @column page optional
+-- @column page unused
 
 -- @input payment_confirmation: payment_confirmation_table
 -- @column user_id
--- @column page optional
+-- @column page unused
 
 -- Each user counts once at a step, however many rows name them.
 CACHE TABLE segments AS

@@ -13,7 +13,7 @@
 -- @column city text
 -- @column state text
 -- @column country text
--- @column source_file text: = input_file_name()
+-- @column source_file text optional: = input_file_name()
 
 -- A branch is named after its file, or after the folder that holds its part files.
 CREATE TEMPORARY VIEW merged AS
