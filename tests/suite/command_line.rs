@@ -24,7 +24,7 @@ fn runs_sql_from_each_source_under_each_option() {
         (&["one.sql", "-S", "--threads", "3", "--database", "default"], "n\n1\n"),
         (&["-e", ""], ""),
         (&["-e", "SELECT ${a} + ${hivevar:b} AS n", "-d", "a=1", "--hivevar", "b=2"], "n\n3\n"),
-        (&["-e", "SELECT '${hiveconf:a}${hivevar:a}' AS s", "--hiveconf", "a=x=", "-d", "a=y"], "s\nx=y\n"),
+        (&["-e", "SELECT '${hiveconf:a}${hivevar:a}' AS s", "-hiveconf", "a=x=", "-d", "a=y"], "s\nx=y\n"),
         (&["-e", "SELECT 1 / 0 AS n", "--hiveconf", "spark.sql.ansi.enabled=false", "--null", "-"], "n\n-\n"),
         (&["-i", "init.sql", "-e", "SELECT n * ${x} AS n FROM v"], "n\n10\n"),
         (&["--csv", "nullValue=-", "-e", "SELECT sum(n) AS n FROM 'gaps.csv'"], "n\n4\n"),
@@ -100,4 +100,20 @@ fn a_closed_pipe_ends_quietly() {
     child.stdout.take().unwrap().read_exact(&mut start).unwrap();
     let output = child.wait_with_output().unwrap();
     assert_eq!((&start, output.status.code(), &output.stderr[..]), (b"id\n0\n", Some(0), &b""[..]));
+}
+
+#[test]
+fn describes_files_and_functions_and_explains_queries() {
+    let cases = [
+        ("DESCRIBE 'gaps.csv'", "id,bigint,\n"),
+        ("DESCRIBE 'gaps.csv'", "# separator,\",\",\n"),
+        ("DESCRIBE FUNCTION UCASE", "Function: upper\n"),
+        ("EXPLAIN SELECT id FROM 'gaps.csv'", "Scan gaps.csv"),
+        ("EXPLAIN ANALYZE SELECT id FROM 'gaps.csv'", " 2 rows, "),
+    ];
+    let folder = folder();
+    for (sql, part) in cases {
+        let output = folder.run(&["-e", sql]).ok();
+        assert!(output.contains(part), "{sql}: {output}");
+    }
 }

@@ -83,7 +83,7 @@ fn a_failure_leaves_the_old_file_and_nothing_else() {
         ("data/old.csv", "SET a = 1", "nothing was written"),
         ("data/old.csv", "SELECT * FROM './data/../data/old.csv'", "also an input"),
         ("data/old.csv", "CACHE TABLE t AS SELECT * FROM 'data'; SELECT * FROM t", "also an input"),
-        ("new.parquet", "SELECT 1", ".parquet"),
+        ("new.orc", "SELECT 1", ".orc"),
         ("absent/new.csv", "SELECT 1", "absent/new.csv"),
         ("data", "SELECT 1", "cannot write"),
         ("/dev/full", "SELECT 1", "cannot write"),

@@ -39,6 +39,16 @@ pub struct Arguments {
     pub options: Options,
 }
 
+impl Arguments {
+    /// Exits on wrong usage. Hive takes some long options with one dash, and `-hiveconf` must not be read as `-h`.
+    pub fn from_environment() -> Self {
+        Self::parse_from(std::env::args_os().map(|argument| match argument.to_str() {
+            Some(option @ ("-hiveconf" | "-hivevar" | "-database" | "-define")) => format!("-{option}").into(),
+            _ => argument,
+        }))
+    }
+}
+
 #[derive(Subcommand)]
 pub enum Command {
     /// Run built-in reports or your own; with no name, list the built-in ones

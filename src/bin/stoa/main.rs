@@ -9,14 +9,14 @@ use std::io::{self, IsTerminal, stdin};
 use std::process::ExitCode;
 
 use arguments::{Arguments, Command, Options};
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 use stoa::{Error, ErrorKind, Result, Script};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    match run(Arguments::parse()) {
+    match run(Arguments::from_environment()) {
         Err(error) if error.kind() != ErrorKind::Io(io::ErrorKind::BrokenPipe) => {
             messages::show_error(&error);
             ExitCode::FAILURE
