@@ -166,13 +166,21 @@ impl From<Column> for Expr {
     }
 }
 
+/// Unlike with `==`, NaN is itself and the two zeros differ.
+fn is_identical(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::Double(a), Value::Double(b)) => a.to_bits() == b.to_bits(),
+        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_identical(a, b)),
+        _ => a == b,
+    }
+}
+
 /// Equal expressions are written alike, wherever they stand.
 impl PartialEq for Expr {
     fn eq(&self, other: &Self) -> bool {
         let same_node = match (self, other) {
             (Self::Column(a), Self::Column(b)) => a == b,
-            // Through their text, so that NaN equals NaN and the two zeros differ.
-            (Self::Literal(a), Self::Literal(b)) => format!("{:?}", a.value(0)) == format!("{:?}", b.value(0)),
+            (Self::Literal(a), Self::Literal(b)) => is_identical(&a.value(0), &b.value(0)),
             (Self::Call { function: a, .. }, Self::Call { function: b, .. }) => a.name == b.name,
             _ => std::mem::discriminant(self) == std::mem::discriminant(other),
         };

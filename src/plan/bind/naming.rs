@@ -5,10 +5,10 @@ use crate::column::{Value, Vector, Zone, print};
 use crate::sql::ast::{
     BinaryOperator, Call, Expr, ExprKind, FrameBound, Literal, OrderKey, UnaryOperator, Window, WindowSpec,
 };
-use crate::sql::with_stack;
+use crate::sql::{parse_type, with_stack};
 
 /// For a function and a number of arguments, the defaults that Spark shows after them.
-const SHOWN_DEFAULTS: [(&str, usize, &str); 17] = [
+const SHOWN_DEFAULTS: [(&str, usize, &str); 18] = [
     ("round", 1, "0"),
     ("bround", 1, "0"),
     ("substr", 2, "2147483647"),
@@ -22,6 +22,7 @@ const SHOWN_DEFAULTS: [(&str, usize, &str); 17] = [
     ("sort_array", 1, "true"),
     ("months_between", 2, "true"),
     ("percentile", 2, "1"),
+    ("percentile_approx", 2, "10000"),
     ("unix_timestamp", 1, "yyyy-MM-dd HH:mm:ss"),
     ("from_unixtime", 1, "yyyy-MM-dd HH:mm:ss"),
     ("lag", 1, "1, NULL"),
@@ -31,6 +32,7 @@ const SHOWN_DEFAULTS: [(&str, usize, &str); 17] = [
 pub fn output_name(expr: &Expr) -> String {
     match &expr.kind {
         ExprKind::Cast { value, .. } if matches!(value.kind, ExprKind::Column(_)) => shown(value),
+        ExprKind::Call(call) if call.args.len() == 1 && parse_type(&call.name.text).is_ok() => shown(&call.args[0]),
         _ => shown(expr),
     }
 }
@@ -111,11 +113,16 @@ fn shown_literal(literal: &Literal) -> String {
 }
 
 fn shown_call(call: &Call) -> String {
-    let name = call.name.text.as_str();
+    let name = match call.name.text.as_str() {
+        "rlike" => "RLIKE",
+        "array_agg" => "collect_list",
+        other => other,
+    };
     let mut text = match (name, &call.args[..]) {
         ("like", [value, pattern, ..]) => format!("{} LIKE {}", shown(value), shown(pattern)),
         ("extract", [field, source]) => format!("extract({} FROM {})", shown(field), shown(source)),
         ("rank" | "dense_rank" | "percent_rank", []) => format!("{}()", name.to_uppercase()),
+        ("first" | "last", [value, _]) => format!("{name}({})", shown(value)),
         ("if", arguments) => format!("(IF({}))", joined(arguments)),
         (_, arguments) => {
             let defaults =

@@ -200,20 +200,22 @@ impl Binder<'_> {
     fn finish_select(&mut self, plan: Plan, items: Vec<Item>, mut order: Vec<SortKey>, query: &Query) -> Result<Bound> {
         let input: HashSet<_> = plan.columns().iter().map(|column| column.id).collect();
         let (mut kept, mut seen, mut computed) = (Vec::new(), HashSet::new(), Vec::new());
-        let mut column_of =
-            |name: &str, value: &Expr| match value.as_column().filter(|column| input.contains(&column.id)) {
-                Some(column) => {
-                    kept.extend(seen.insert(column.id).then(|| column.clone()));
-                    column.clone()
-                }
-                None => self.column_among(&mut computed, name, value),
-            };
-        let entry =
-            |item: &Item| Entry { name: item.name.as_str().into(), ..Entry::of(column_of(&item.name, &item.value)) };
-        let scope = Scope { entries: items.iter().map(entry).collect() };
+        let mut passed = |value: &Expr| {
+            let column = value.as_column().filter(|column| input.contains(&column.id))?;
+            kept.extend(seen.insert(column.id).then(|| column.clone()));
+            Some(column.clone())
+        };
+        let mut scope = Scope::default();
+        for Item { name, value, .. } in items {
+            let column = passed(&value).unwrap_or_else(|| {
+                computed.push(self.define(&name, value));
+                computed[computed.len() - 1].0.clone()
+            });
+            scope.entries.push(Entry { name: name.into(), ..Entry::of(column) });
+        }
         order.retain(|key| !key.expr.is_constant());
-        for key in &mut order {
-            key.expr = column_of("sort key", &key.expr).into();
+        for SortKey { expr, .. } in &mut order {
+            *expr = passed(expr).unwrap_or_else(|| self.column_among(&mut computed, "sort key", expr)).into();
         }
         let mut plan = plan.project([passing(kept), computed].concat());
         if !order.is_empty() {

@@ -124,7 +124,7 @@ impl Parser {
         let (start, value) = (left.span.clone(), Box::new(left));
         let is_test = self.eat("IS");
         let negated = self.eat("NOT");
-        let kind = if is_test { self.test(value)? } else { self.predicate(value)? };
+        let kind = if is_test { self.test(value)? } else { self.predicate(value, negated)? };
         Ok(if negated { ExprKind::Not(Box::new(self.finish(kind, &start))) } else { kind })
     }
 
@@ -152,7 +152,7 @@ impl Parser {
         Ok(ExprKind::Not(Box::new(self.finish(same, &start))))
     }
 
-    fn predicate(&mut self, value: Box<Expr>) -> Result<ExprKind> {
+    fn predicate(&mut self, value: Box<Expr>, negated: bool) -> Result<ExprKind> {
         if self.eat("BETWEEN") {
             let low = Box::new(self.value_expr()?);
             self.expect("AND")?;
@@ -168,7 +168,8 @@ impl Parser {
         let Some(name) = self.choose(&PATTERN_OPERATORS) else { return Err(self.expected("IN, BETWEEN or LIKE")) };
         let function = Ident { text: name.into(), span };
         if self.is_any(&["ANY (", "SOME (", "ALL ("]) {
-            let all = self.take().is("ALL");
+            // `NOT LIKE ALL` means like none of them, which is the negation of `LIKE ANY`.
+            let all = self.take().is("ALL") != negated;
             return Ok(ExprKind::LikeMany { function, value, patterns: self.tuple(Self::expr)?, all });
         }
         let mut args = vec![*value, self.value_expr()?];
