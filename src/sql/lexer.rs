@@ -55,7 +55,12 @@ impl Iterator for Lexer<'_> {
     type Item = Token;
 
     fn next(&mut self) -> Option<Token> {
-        self.position = self.text.len() - skip_blanks(&self.text[self.position..]).len();
+        // In `set input = exports/*.csv` the path goes on.
+        let (before, after) = self.text.split_at(self.position);
+        let in_path = self.blocks == Some(true) && after.starts_with("/*") && !before.ends_with(['\'', '"', '`']);
+        if !in_path {
+            self.position = self.text.len() - skip_blanks(after).len();
+        }
         let rest = &self.text[self.position..];
         let follows_name = self.text[..self.position].ends_with(|c| is_word_char(c) || c == '`');
         let (kind, length) = match rest.chars().next()? {
@@ -63,7 +68,7 @@ impl Iterator for Lexer<'_> {
             '\'' | '"' => quoted(TokenKind::String, rest),
             '`' => quoted(TokenKind::Backticked, rest),
             'r' | 'R' if rest[1..].starts_with(['\'', '"']) => delimited(TokenKind::RawString, rest, 2, &rest[1..2]),
-            '/' if rest.starts_with("/*") => (TokenKind::Unclosed, rest.len()),
+            '/' if rest.starts_with("/*") && !in_path => (TokenKind::Unclosed, rest.len()),
             '$' if let Some(length) = variable_length(rest) => (TokenKind::Variable, length),
             '.' if follows_name => (TokenKind::Symbol, 1),
             '0'..='9' | '.' if let Some(length) = number_length(rest) => (TokenKind::Number, length),
@@ -249,6 +254,7 @@ mod tests {
             ("set '''a;'b''''", "Word set|Block '''a;'b''''"),
             ("set; x '''a'", "Word set|Symbol ;|Word x|String '''a'"),
             ("a – 'b", "Word a|Stray –|Unclosed 'b"),
+            ("set a/*b /* c */", "Word set|Word a|Symbol /|Symbol *|Word b"),
             ("a /* b", "Word a|Unclosed /* b"),
         ];
         for (sql, expected) in cases {

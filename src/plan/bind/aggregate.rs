@@ -119,7 +119,7 @@ impl Binder<'_> {
             [row @ ast::Expr { kind: ExprKind::Row(_), .. }] if call.name.is("count") => self.fields(row)?,
             written => self.arguments(written)?,
         };
-        self.check_ordered_arguments(&call.name.text, &arguments)?;
+        self.check_interpreted_arguments(&call.name.text, &arguments)?;
         let order = self.sort_keys(&call.within_group)?;
         let within_group = order.iter().map(|key| key.direction).collect();
         arguments.extend(order.into_iter().map(|key| key.expr));

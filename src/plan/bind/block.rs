@@ -27,6 +27,8 @@ pub struct Block {
     pub scope: Scope,
     /// The select items that have been bound, by the names they can be called by.
     pub aliases: Vec<(String, Expr)>,
+    /// Those of the whole select list, for explaining why one is out of sight.
+    pub all_aliases: Vec<Ident>,
     /// Whether an alias hides an input column of its name, as in HAVING and ORDER BY.
     pub prefers_aliases: bool,
     /// While HAVING is bound, the keys of GROUP BY, which no alias hides.
@@ -132,6 +134,15 @@ impl Block {
         let Some(entry) = self.scope.find(name)? else { return self.alias(name) };
         self.mentions.entry(entry.column.id).or_insert_with(|| name.span());
         Ok(Some(entry.column.clone().into()))
+    }
+
+    /// The error for a name that [`Self::resolve`] did not find.
+    pub fn unknown(&self, name: &Name) -> Error {
+        let error = self.scope.unknown(name);
+        if name.qualifier.is_empty() && self.all_aliases.iter().any(|alias| alias.is(&name.last.text)) {
+            return error.hint("an alias is not seen by WHERE or by the items before it; repeat its expression");
+        }
+        error
     }
 
     fn alias(&self, name: &Name) -> Result<Option<Expr>> {

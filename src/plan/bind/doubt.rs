@@ -56,13 +56,14 @@ impl Binder<'_> {
         self.doubt(value).map_or(Ok(()), |doubt| Err(doubt.clone()))
     }
 
-    /// Checks the arguments that `function` orders by.
-    pub(super) fn check_ordered_arguments(&self, function: &str, arguments: &[Expr]) -> Result<()> {
-        let ordered = match function {
+    /// Checks the arguments that `function` orders by, or reads as a date with no pattern to go by.
+    pub(super) fn check_interpreted_arguments(&self, function: &str, arguments: &[Expr]) -> Result<()> {
+        let interpreted = match function {
             "max_by" | "min_by" => arguments.get(1..).unwrap_or_default(),
+            "to_date" | "to_timestamp" | "unix_timestamp" | "to_unix_timestamp" if arguments.len() == 1 => arguments,
             _ if ORDERING.contains(&function) => arguments,
             _ => &[],
         };
-        ordered.iter().try_for_each(|argument| self.check_undoubted(argument))
+        interpreted.iter().try_for_each(|argument| self.check_undoubted(argument))
     }
 }

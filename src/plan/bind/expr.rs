@@ -257,7 +257,7 @@ impl Binder<'_> {
                 let function = ast::Ident { text: (*function).into(), span: name.span() };
                 self.call(&ast::Call::plain(function, Vec::new()), &name.span())
             }
-            None => Err(self.block().scope.unknown(name)),
+            None => Err(self.block().unknown(name)),
         }
     }
 

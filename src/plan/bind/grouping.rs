@@ -62,7 +62,7 @@ impl Binder<'_> {
         let mut keys = GroupKeys::default();
         let elements = match group_by {
             GroupBy::Elements(elements) => elements,
-            GroupBy::All(_) => {
+            GroupBy::All => {
                 for item in items.iter().filter(|item| self.block().stage(&item.value).is_none()) {
                     keys.position(&item.value);
                     keys.written

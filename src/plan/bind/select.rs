@@ -32,6 +32,7 @@ impl Binder<'_> {
     pub(super) fn select(&mut self, select: &Select, input: Bound, query: &Query) -> Result<Bound> {
         let (bound, _) = self.in_block(input.scope, |binder| {
             binder.block().windows = select.windows.clone();
+            binder.block().all_aliases = select.items.iter().flat_map(|item| item.aliases.clone()).collect();
             let condition = select.filter.as_ref().map(|filter| binder.clause_condition(filter, Stage::Input, "WHERE"));
             let plan = binder.keep_rows(input.plan, condition.transpose()?)?;
             binder.block().mentions.clear();
@@ -42,7 +43,8 @@ impl Binder<'_> {
 
     fn select_from(&mut self, mut plan: Plan, select: &Select, query: &Query) -> Result<Bound> {
         let (items, generators) = self.items(&select.items)?;
-        let keys = select.group_by.as_ref().map(|group_by| self.group_keys(group_by, &items)).transpose()?;
+        let keys = select.group_by.as_ref().map(|group_by| self.group_keys(group_by, &items));
+        let keys = keys.transpose().map_err(|error| error.at(&query.span))?;
         let mut outputs = Outputs { items, generators, having: None, qualify: None, order: Vec::new() };
         self.late_clauses(&mut outputs, keys.as_ref(), select, query)?;
 

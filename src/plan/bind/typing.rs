@@ -62,7 +62,7 @@ pub fn type_of(value: &Value) -> Option<DataType> {
 impl Binder<'_> {
     /// A call of a scalar function or operator of the registry.
     pub(super) fn apply(&self, name: &str, arguments: Vec<Expr>, span: &Span) -> Result<Expr> {
-        self.check_ordered_arguments(name, &arguments)?;
+        self.check_interpreted_arguments(name, &arguments)?;
         let function = function::scalar(name, &describe(&arguments), self.context);
         let function = Arc::new(function.map_err(|error| self.misfit(error, &arguments, span))?);
         let arguments = self.cast_each(arguments, &function.parameters, span)?;

@@ -97,7 +97,7 @@ pub struct SelectItem {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum GroupBy {
-    All(Span),
+    All,
     /// The grouping sets are every way to take one set from each element.
     Elements(Vec<Grouping>),
 }

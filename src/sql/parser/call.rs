@@ -49,6 +49,11 @@ impl Parser {
         };
         call.distinct = self.set_quantifier() == Some(true);
         loop {
+            if self.is("SELECT") {
+                let hint =
+                    "a subquery takes parentheses of its own; for `= ANY` write IN, and for `> ALL` compare with max()";
+                return Err(self.expected("an argument").hint(hint));
+            }
             if self.is_at(1, "=>") {
                 return Err(self.error(format!("`{}` takes no named arguments", call.name)));
             }

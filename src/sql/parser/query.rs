@@ -159,8 +159,8 @@ impl Parser {
     }
 
     fn group_by(&mut self) -> Result<GroupBy> {
-        if self.is("ALL") && !self.is_at(1, ",") {
-            return Ok(GroupBy::All(self.take().span));
+        if !self.is("ALL ,") && self.eat("ALL") {
+            return Ok(GroupBy::All);
         }
         let elements = self.list(Self::grouping)?;
         if !self.is_any(&["WITH ROLLUP", "WITH CUBE", "GROUPING SETS"]) {
