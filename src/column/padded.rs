@@ -30,12 +30,6 @@ impl<'a> Text<'a> {
         Self { room, length }
     }
 
-    /// The first `length` bytes of `padded`.
-    #[inline(always)]
-    pub fn prefix_of(padded: &'a str, length: usize) -> Self {
-        Self { room: padded.as_bytes(), length: padded[..length].len() }
-    }
-
     #[inline(always)]
     pub fn as_str(self) -> &'a str {
         // SAFETY: every constructor sees to it that these bytes exist and are valid UTF-8.
@@ -208,18 +202,19 @@ mod tests {
     use super::*;
 
     proptest::proptest! {
-        #[test]
-        fn agrees_with_str(text in "[abé\0]{0,150}", needle in "[abé\0]{0,20}|[ab]{0,3}", behind in "[abé]{0,20}") {
-            let (room, needle_room) = (format!("{text}{behind}"), format!("{needle}{behind}"));
-            let (wide, wide_needle) = (Text::prefix_of(&room, text.len()), Text::prefix_of(&needle_room, needle.len()));
-            assert_eq!(wide.find_from(wide_needle, 0), text.find(&needle));
-            assert_eq!(wide.has_at(0, wide_needle), text.starts_with(&needle));
-            assert_eq!(wide.has_suffix(wide_needle), text.ends_with(&needle));
-            assert_eq!(wide.compare(wide_needle), text.cmp(&needle));
-            assert_eq!(wide.char_count(), text.chars().count());
-            let mut copy = Vec::new();
-            wide.append_to(&mut copy);
-            assert_eq!(copy, text.as_bytes());
+            #[test]
+            fn agrees_with_str(text in "[abé\0]{0,150}", needle in "[abé\0]{0,20}|[ab]{0,3}", behind in "[abé]{0,20}") {
+                let (room, needle_room) = (format!("{text}{behind}"), format!("{needle}{behind}"));
+                let wide = Text { room: room.as_bytes(), length: text.len() };
+    let wide_needle = Text { room: needle_room.as_bytes(), length: needle.len() };
+    assert_eq!(wide.find_from(wide_needle, 0), text.find(&needle));
+                assert_eq!(wide.has_at(0, wide_needle), text.starts_with(&needle));
+                assert_eq!(wide.has_suffix(wide_needle), text.ends_with(&needle));
+                assert_eq!(wide.compare(wide_needle), text.cmp(&needle));
+                assert_eq!(wide.char_count(), text.chars().count());
+                let mut copy = Vec::new();
+                wide.append_to(&mut copy);
+                assert_eq!(copy, text.as_bytes());
+            }
         }
-    }
 }

@@ -1,8 +1,8 @@
 //! Text to values, as Spark's casts read it: white space may surround a value, and anything unfit gives `None`.
 
-use super::calendar::{Civil, Clock, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, join_day};
+use super::calendar::{Civil, Clock, join_day};
 use super::decimal::{self, Rounding};
-use super::types::{IntervalUnit, MAX_PRECISION};
+use super::types::MAX_PRECISION;
 use super::zone::Zone;
 
 /// Drops white space and control characters from both ends.
@@ -177,38 +177,4 @@ pub fn timestamp(text: &[u8], zone: &Zone) -> Option<i64> {
     let zone = own_zone.as_ref().unwrap_or(zone);
     let days = days.unwrap_or_else(|| zone.date(jiff::Timestamp::now().as_microsecond()));
     Some(zone.instant(join_day(days, clock.micros()?)?))
-}
-
-/// The units of an interval type in order, each with its size and the character that precedes it.
-pub(super) fn interval_fields(start: IntervalUnit, end: IntervalUnit) -> impl Iterator<Item = (IntervalUnit, i64, u8)> {
-    use IntervalUnit::{Day, Hour, Minute, Month, Second, Year};
-    let units = [(Year, b' '), (Month, b'-'), (Day, b' '), (Hour, b' '), (Minute, b':'), (Second, b':')];
-    let shown = units.into_iter().filter(move |(unit, _)| (start..=end).contains(unit));
-    shown.map(|(unit, separator)| (unit, interval_unit_size(unit), separator))
-}
-
-/// The months or microseconds in one `unit`.
-pub fn interval_unit_size(unit: IntervalUnit) -> i64 {
-    [12, 1, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND][unit as usize]
-}
-
-/// The months or microseconds of an interval such as `1-6` or `-2 03:04:05.5`, bare or inside `INTERVAL '…' DAY`.
-pub fn interval(text: &[u8], start: IntervalUnit, end: IntervalUnit) -> Option<i64> {
-    let mut reader = Reader(trim(text));
-    if reader.eat_word(b"interval '") {
-        let body = reader.take_while(|&byte| byte != b'\'');
-        let units = if start == end { format!("' {start:?}") } else { format!("' {start:?} to {end:?}") };
-        reader = (reader.eat_word(units.as_bytes()) && reader.is_done()).then_some(Reader(body))?;
-    }
-    let sign = if reader.minus() { -1 } else { 1 };
-    let (mut total, mut larger) = (0i64, i64::MAX);
-    for (unit, size, separator) in interval_fields(start, end) {
-        let amount = (unit == start || reader.eat(separator)).then(|| reader.number(1, 18))??.checked_mul(size)?;
-        total = total.checked_add(amount).filter(|_| amount < larger)?;
-        larger = size;
-    }
-    if end == IntervalUnit::Second && reader.eat(b'.') {
-        total = total.checked_add(reader.micros(9).into())?;
-    }
-    reader.is_done().then_some(sign * total)
 }

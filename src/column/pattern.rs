@@ -260,7 +260,11 @@ impl Moment<'_> {
         for step in steps {
             match *step {
                 Step::Byte(byte) => out.push(byte),
-                Step::Number { part: Part::Year, least, .. } => print::year(out, self.civil.year, least.into()),
+                Step::Number { part: Part::Year, least, .. } => {
+                    let before_christ =
+                        self.civil.year <= 0 && steps.iter().any(|step| matches!(step, Step::Era { .. }));
+                    print::year(out, if before_christ { 1 - self.civil.year } else { self.civil.year }, least.into());
+                }
                 Step::Number { part, least, .. } => match self.number(part) {
                     number @ 0..100 if least == 2 => out.extend([b'0' + number as u8 / 10, b'0' + number as u8 % 10]),
                     number => print::padded(out, number.into(), least.into()),

@@ -7,7 +7,7 @@ use std::io::Write;
 use super::calendar::{Civil, Clock, MICROS_PER_SECOND, split_day};
 use super::decimal::{power_of_ten, shortest};
 use super::flat::{Flat, Values};
-use super::parse::interval_fields;
+
 use super::text::{TextBuilder, Texts};
 use super::types::{DataType, IntervalUnit};
 use super::zone::Zone;
@@ -268,15 +268,17 @@ pub fn timestamp(out: &mut Vec<u8>, instant: i64, zone: &Zone) {
 
 /// Appends an interval as its literal, such as `INTERVAL '1 02' DAY TO HOUR`.
 pub fn interval(out: &mut Vec<u8>, amount: i64, start: IntervalUnit, end: IntervalUnit) {
+    use IntervalUnit::{Day, Hour, Minute, Month, Second, Year};
     out.extend_from_slice(b"INTERVAL '");
     minus_if(out, amount < 0);
     let mut rest = amount.unsigned_abs();
-    for (unit, size, separator) in interval_fields(start, end) {
+    let fields = [(Year, b' '), (Month, b'-'), (Day, b' '), (Hour, b' '), (Minute, b':'), (Second, b':')];
+    for (unit, separator) in fields.into_iter().filter(|(unit, _)| (start..=end).contains(unit)) {
         out.extend((unit != start).then_some(separator));
-        padded(out, rest / size as u64, if unit > IntervalUnit::Day { 2 } else { 1 });
-        rest %= size as u64;
+        padded(out, rest / unit.size() as u64, if unit > Day { 2 } else { 1 });
+        rest %= unit.size() as u64;
     }
-    if end == IntervalUnit::Second && rest != 0 {
+    if end == Second && rest != 0 {
         fraction(out, rest * (EIGHT_DIGITS / MICROS_PER_SECOND as u64));
     }
     let units = if start == end { format!("{start:?}") } else { format!("{start:?} to {end:?}") };

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::calendar::{MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND};
+
 /// The most digits that a DECIMAL holds.
 pub const MAX_PRECISION: u8 = 38;
 
@@ -69,6 +71,11 @@ impl IntervalUnit {
     /// Whether intervals in this unit count months rather than microseconds.
     pub fn counts_months(self) -> bool {
         self <= Self::Month
+    }
+
+    /// The months or microseconds in one of this unit.
+    pub(crate) fn size(self) -> i64 {
+        [12, 1, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND][self as usize]
     }
 }
 

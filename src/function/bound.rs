@@ -14,6 +14,15 @@ pub struct Argument {
     pub data_type: DataType,
     /// The value, if the argument is a constant.
     pub constant: Option<Value>,
+    /// It is written as a constant, not computed from some. Only then does an integer have fewer digits than its type.
+    pub is_literal: bool,
+}
+
+impl Argument {
+    /// An argument of which only the type is known.
+    pub fn of_type(data_type: DataType) -> Self {
+        Self { data_type, constant: None, is_literal: false }
+    }
 }
 
 /// Takes the arguments, in any form, and the number of rows.

@@ -48,7 +48,7 @@ impl<'a> Call<'a> {
     /// The error for arguments of types that the function does not take.
     pub fn mismatch(&self) -> Error {
         let types: Vec<_> = self.types().iter().map(upper).collect();
-        Error::new(format!("`{}` does not take {}", self.name, types.join(" and ")))
+        Error::new(format!("type mismatch: `{}` does not take {}", self.name, types.join(" and ")))
     }
 
     /// The error for an argument that must be a constant.

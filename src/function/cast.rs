@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use super::bound::{Argument, Scalar};
 use super::call::Call;
-use super::coerce::{exact_digits, upper};
+use super::coerce::{common_type, exact_digits, upper};
 use super::context::Context;
 use super::input::{Date, Local, Timestamp};
 use super::kernel::Kernel;
 use crate::column::calendar::{MICROS_PER_SECOND, split_day};
 use crate::column::decimal::{self, Divisor, Rounding, power_of_ten};
 use crate::column::print::{self, Notation};
-use crate::column::{DataType, Flat, IntervalUnit, Lists, Physical, Text, Value, Vector, parse};
+use crate::column::{DataType, Flat, Lists, Physical, Text, Value, Vector, parse};
 use crate::error::{Error, Result};
 
 /// What becomes of a value that does not fit.
@@ -29,10 +29,29 @@ pub fn cast(from: &DataType, to: &DataType, mode: CastMode, context: &Context) -
     Ok(cast_kernel(from, to, mode, context)?.finish(name, &[], context))
 }
 
+/// What `epoch`, `now`, `today`, `yesterday` or `tomorrow` means as a constant that is cast to DATE or TIMESTAMP.
+pub fn named_moment(name: &str, to: &DataType, context: &Context) -> Option<Value> {
+    let today = context.zone.date(context.now);
+    let day = |days| Some((days, context.zone.midnight(days)?));
+    let (days, instant) = match name.trim().to_lowercase().as_str() {
+        "epoch" => (0, 0),
+        "now" => (today, context.now),
+        "today" => day(today)?,
+        "yesterday" => day(today - 1)?,
+        "tomorrow" => day(today + 1)?,
+        _ => return None,
+    };
+    match to {
+        DataType::Date => Some(Value::Date(days as i32)),
+        DataType::Timestamp => Some(Value::Timestamp(instant)),
+        _ => None,
+    }
+}
+
 /// The kernel of [`cast`], for functions that are a cast under another name.
 pub(super) fn cast_kernel(from: &DataType, to: &DataType, mode: CastMode, context: &Context) -> Result<Kernel> {
     use DataType as Type;
-    let arguments = [Argument { data_type: from.clone(), constant: None }];
+    let arguments = [Argument::of_type(from.clone())];
     let call = Call { name: "cast", arguments: &arguments, context };
     let zone = context.zone.clone();
     let kernel = match (from, to) {
@@ -48,11 +67,10 @@ pub(super) fn cast_kernel(from: &DataType, to: &DataType, mode: CastMode, contex
         (Type::Date, Type::Timestamp) => {
             overflows(call.map(move |Date(days): Date| zone.midnight(days).map(Timestamp))?, to)
         }
-        (&Type::Interval { end: from, .. }, &Type::Interval { end, .. })
-            if from.counts_months() == end.counts_months() =>
+        (Type::Interval { .. }, Type::Interval { .. })
+            if common_type(&[from.clone(), to.clone()], context).as_ref() == Some(to) =>
         {
-            let step = if end == IntervalUnit::Second { 1 } else { parse::interval_unit_size(end) };
-            call.map(move |amount: i64| amount - amount % step)?
+            Kernel::relabel(from.clone(), to.clone())
         }
         (Type::Boolean, Type::Float | Type::Double) => call.map(|flag: bool| f64::from(flag))?,
         (Type::Boolean, _) if let Some((precision, scale)) = exact_digits(to) => {
@@ -70,12 +88,10 @@ pub(super) fn cast_kernel(from: &DataType, to: &DataType, mode: CastMode, contex
             overflows(call.map(|seconds: f64| truncated(seconds * 1e6))?, to)
         }
         _ if let (Some(unit), Some(_)) = (unit_of(from), exact_digits(to)) => from_units(&call, unit, to)?,
-        _ if let (Some((_, scale)), Some(unit)) = (exact_digits(from), unit_of(to)) => {
-            let rounding = if *to == Type::Timestamp { Rounding::TowardZero } else { Rounding::HalfUp };
-            let amount = move |number: i128| {
-                i64::try_from(rounding.shift(number.checked_mul(unit.into())?, -i64::from(scale))?).ok()
-            };
-            overflows(call.map(amount)?, to)
+        (_, Type::Timestamp) if let Some((_, scale)) = exact_digits(from) => {
+            let micros =
+                move |seconds: i128| i64::try_from(Rounding::TowardZero.shift(seconds, 6 - i64::from(scale))?).ok();
+            overflows(call.map(micros)?, to)
         }
         _ => return Err(no_cast(from, to)),
     };
@@ -122,7 +138,6 @@ fn from_text(call: &Call<'_>, to: &DataType, mode: CastMode) -> Result<Kernel> {
         }
         DataType::Date => call.map(|text: Text| parse::date(text.as_bytes())),
         DataType::Timestamp => call.map(move |text: Text| parse::timestamp(text.as_bytes(), &zone)),
-        DataType::Interval { start, end } => call.map(move |text: Text| parse::interval(text.as_bytes(), start, end)),
         _ => {
             let (least, greatest) = to.integer_range().ok_or_else(|| no_cast(&DataType::String, to))?;
             let drops_fraction = !call.context.ansi && mode == CastMode::Strict;
@@ -237,7 +252,7 @@ pub(super) fn rescale(call: &Call<'_>, shift: i64, rounding: Rounding, zeros: i6
 fn unit_of(data_type: &DataType) -> Option<i64> {
     match *data_type {
         DataType::Timestamp => Some(MICROS_PER_SECOND),
-        DataType::Interval { end, .. } => Some(parse::interval_unit_size(end)),
+        DataType::Interval { end, .. } => Some(end.size()),
         _ => None,
     }
 }

@@ -85,10 +85,10 @@ pub fn exact_digits(data_type: &DataType) -> Option<(u8, u8)> {
     }
 }
 
-/// The argument's type as it meets a DECIMAL: an integer constant has only the digits that it needs.
+/// The argument's type as it meets a DECIMAL: an integer literal has only the digits that it needs.
 pub fn narrowed_literal(argument: &Argument) -> DataType {
     match argument.constant {
-        Some(Value::Int(value)) if argument.data_type != DataType::TinyInt => {
+        Some(Value::Int(value)) if argument.is_literal && argument.data_type != DataType::TinyInt => {
             DataType::Decimal { precision: digit_count(value.into()), scale: 0 }
         }
         _ => argument.data_type.clone(),

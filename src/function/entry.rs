@@ -143,7 +143,7 @@ impl Function {
                 Value::Boolean(_) => DataType::Boolean,
                 _ => DataType::String,
             };
-            Argument { data_type, constant: Some(value.clone()) }
+            Argument { data_type, constant: Some(value.clone()), is_literal: true }
         });
         let arguments: Vec<_> = given.iter().cloned().chain(omitted).collect();
         let call = Call { name: self.name, arguments: &arguments, context };

@@ -107,6 +107,16 @@ impl Kernel {
         Self { parameters, run: Box::new(move |rows| run(&Rows { arguments: &rows.arguments[1..], ..*rows })), ..self }
     }
 
+    /// Gives its results as text.
+    pub fn printed(self) -> Self {
+        let (run, unprinted) = (self.run, self.returns);
+        let run: Run = Box::new(move |rows| {
+            let results = run(rows)?;
+            Ok(Flat { values: print::column(&results, &unprinted, rows.zone, Notation::Cast).into(), ..results })
+        });
+        Self { returns: DataType::String, run, ..self }
+    }
+
     /// The kernel deals with NULL arguments itself.
     pub fn sees_nulls(self) -> Self {
         Self { strict: false, ..self }

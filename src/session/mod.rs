@@ -9,6 +9,8 @@ mod destination;
 mod inspect;
 mod interface;
 mod job;
+#[cfg(test)]
+mod manual;
 mod output;
 mod probe;
 mod rows;

@@ -121,7 +121,9 @@ fn size(call: &Call<'_>, minus_one_for_null: bool) -> Result<Kernel> {
 #[inline]
 fn from_one(position: i64, span: ListSpan) -> Result<i64> {
     match position {
-        0 => Err(Error::new("an array has no position 0").hint("the first element is at 1, and the last at -1")),
+        0 => {
+            Err(Error::new("an array index cannot be zero here").hint("the first element is at 1, and the last at -1"))
+        }
         1.. => Ok(position - 1),
         _ => Ok(position + i64::from(span.length)),
     }
@@ -137,8 +139,11 @@ fn element(call: &Call<'_>, counts_from_one: bool, must_exist: bool) -> Result<K
             let index = if counts_from_one { from_one(position, span)? } else { position };
             picks[row] = span.row(index.try_into().unwrap_or(u32::MAX));
             if must_exist && picks[row] == NO_ROW {
-                return Err(Error::new(format!("an array of {} elements has no position {position}", span.length))
-                    .hint(format!("`{}` gives NULL there", if counts_from_one { "try_element_at" } else { "get" })));
+                return Err(Error::new(format!(
+                    "the index {position} is out of bounds for an array of length {}",
+                    span.length
+                ))
+                .hint(format!("`{}` gives NULL there", if counts_from_one { "try_element_at" } else { "get" })));
             }
         }
         Ok(arrays.lists().elements.take_or_null(&picks))

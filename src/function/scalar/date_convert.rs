@@ -70,7 +70,7 @@ pub fn functions() -> Vec<Function> {
             }),
         Function::new("unix_seconds(timestamp)", "The whole seconds since 1970.")
             .example("unix_seconds(TIMESTAMP '1970-01-01 00:01:00')", "60")
-            .map(unix_seconds),
+            .map(|Timestamp(micros): Timestamp| micros.div_euclid(MICROS_PER_SECOND)),
         Function::new("unix_millis(timestamp)", "The whole milliseconds since 1970.")
             .example("unix_millis(TIMESTAMP '1970-01-01 00:00:01.5')", "1500")
             .map(|Timestamp(micros): Timestamp| micros.div_euclid(1_000)),
@@ -100,7 +100,7 @@ pub fn functions() -> Vec<Function> {
             .bind(|call| {
                 Ok(call
                     .map(|year: i32, month: i32, day: i32| days_of(year, month, day).map(Date))?
-                    .fails_in_ansi("there is no date {0}-{1}-{2}", ""))
+                    .fails_in_ansi("invalid date: {0}-{1}-{2}", ""))
             }),
         Function::new(
             "make_timestamp(year, month, day, hour, minute, second[, zone])",
@@ -186,19 +186,20 @@ fn date_format(call: &Call<'_>) -> Result<Kernel> {
     })
 }
 
-fn unix_seconds(Timestamp(micros): Timestamp) -> i64 {
-    micros.div_euclid(MICROS_PER_SECOND)
+/// Unlike `unix_seconds`, `unix_timestamp` rounds toward 1970.
+fn whole_seconds(Timestamp(micros): Timestamp) -> i64 {
+    micros / MICROS_PER_SECOND
 }
 
 fn unix_timestamp(call: &Call<'_>) -> Result<Kernel> {
     let zone = call.context.zone.clone();
     let seconds = move |text: Text, Reading(pattern): &Reading| {
-        pattern.read_timestamp(text.as_bytes(), &zone).map(|instant| unix_seconds(Timestamp(instant)))
+        pattern.read_timestamp(text.as_bytes(), &zone).map(|instant| whole_seconds(Timestamp(instant)))
     };
     match &call.types()[..] {
-        [] => Ok(Kernel::constant([], DataType::BigInt, unix_seconds(Timestamp(call.context.now)).into())),
+        [] => Ok(Kernel::constant([], DataType::BigInt, whole_seconds(Timestamp(call.context.now)).into())),
         [first, rest @ ..] if is_temporal(first) => {
-            Ok(call.map(unix_seconds)?.typed([&[DataType::Timestamp], rest].concat(), DataType::BigInt))
+            Ok(call.map(whole_seconds)?.typed([&[DataType::Timestamp], rest].concat(), DataType::BigInt))
         }
         [_] => {
             let pattern = Reading::compile(DEFAULT_PATTERN)?;
@@ -229,5 +230,5 @@ fn make_timestamp(call: &Call<'_>) -> Result<Kernel> {
         _ => call.map(make)?,
     };
     kernel.parameters[5] = DataType::Decimal { precision: 16, scale: 6 };
-    Ok(kernel.fails_in_ansi("there is no timestamp {0}-{1}-{2} {3}:{4}:{5}", ""))
+    Ok(kernel.fails_in_ansi("invalid timestamp: {0}-{1}-{2} {3}:{4}:{5}", ""))
 }

@@ -134,7 +134,7 @@ impl Unit {
         match *self {
             Self::Months(size) => interval::add_months(instant, count.checked_mul(size)?, zone),
             Self::Days(size) => interval::add_days(instant, count.checked_mul(size)?, zone),
-            Self::Micros(size) => interval::add_micros(instant, count.checked_mul(size)?, zone),
+            Self::Micros(size) => instant.checked_add(count.checked_mul(size)?),
         }
     }
 

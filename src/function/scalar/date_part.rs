@@ -3,7 +3,7 @@
 use crate::column::calendar::{
     self, Civil, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, MONTH_NAMES, WEEKDAY_NAMES,
 };
-use crate::column::parse::interval_unit_size;
+
 use crate::column::{DataType, IntervalUnit, Text, Value, Zone};
 use crate::error::{Error, Result};
 use crate::function::call::{Call, Out};
@@ -147,7 +147,7 @@ fn date_part(call: &Call<'_>) -> Result<Kernel> {
     if !(start..=end).contains(&unit) {
         return Err(unknown());
     }
-    let size = if unit == IntervalUnit::Second { 1 } else { interval_unit_size(unit) };
+    let size = if unit == IntervalUnit::Second { 1 } else { unit.size() };
     let kernel = of_value.map(move |amount: i64| amount % larger / size)?;
     Ok(kernel.typed(of_value.types(), returns).ignoring_first(DataType::String))
 }

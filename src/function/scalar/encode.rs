@@ -1,5 +1,6 @@
 //! Hashes and encodings of a text's UTF-8 bytes, and the parts of a URL.
 
+use std::borrow::Cow;
 use std::io::Write;
 use std::ops::Range;
 
@@ -97,7 +98,7 @@ fn parse_url(call: &Call<'_>) -> Result<Kernel> {
         })?,
     };
     let kernel = kernel.fails_with(Box::new(|rows, row| {
-        let malformed = IriRef::parse(rows.arguments[0].value(row).as_str()?).is_err();
+        let malformed = IriRef::parse(&*without_brackets(rows.arguments[0].value(row).as_str()?)).is_err();
         let error = || Error::new(format!("'{}' is not a URL", rows.show(0, row)));
         malformed.then(|| error().hint("`try_parse_url` gives NULL for such values"))
     }));
@@ -110,7 +111,17 @@ fn place_in(whole: &str, part: &str) -> Range<usize> {
     start..start + part.len()
 }
 
+/// Java allows square brackets in a query or fragment, and the standard does not. Every byte keeps its place.
+fn without_brackets(url: &str) -> Cow<'_, str> {
+    let (start, rest) = url.split_at(memchr::memchr2(b'?', b'#', url.as_bytes()).unwrap_or(url.len()));
+    match memchr::memchr2(b'[', b']', rest.as_bytes()) {
+        Some(_) => (start.to_owned() + &rest.replace(['[', ']'], "_")).into(),
+        None => url.into(),
+    }
+}
+
 fn url_part(url: &str, part: &str) -> Option<Range<usize>> {
+    let url = &*without_brackets(url);
     let parsed = IriRef::parse(url).ok()?;
     let place = |part: &str| place_in(url, part);
     // To Java, a URL such as `mailto:a@b` has no path or query.

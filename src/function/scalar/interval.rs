@@ -38,15 +38,10 @@ pub fn arithmetic(call: &Call<'_>, operator: Operator) -> Result<Kernel> {
             moved(call, 0, sign)?
         }
         (Operator::Add, step, DateType | Timestamp | String) if is_step(step) => moved(call, 1, sign)?,
-        (Operator::Divide | Operator::Quotient, Interval { end, .. }, Interval { end: other, .. })
+        (Operator::Quotient, Interval { end, .. }, Interval { end: other, .. })
             if end.counts_months() == other.counts_months() =>
         {
-            let kernel = match operator {
-                Operator::Divide => call.map(|a: i64, b: i64| (b != 0).then(|| a as f64 / b as f64))?,
-                _ => call.map(i64::checked_div)?,
-            };
-            let returns = kernel.returns.clone();
-            kernel.typed(call.types(), returns)
+            call.map(i64::checked_div)?.typed(call.types(), DataType::BigInt)
         }
         (Operator::Multiply | Operator::Divide, Interval { .. }, _) => scaled(call, 0, operator == Operator::Divide)?,
         (Operator::Multiply, _, Interval { .. }) => scaled(call, 1, false)?,
@@ -63,7 +58,8 @@ fn ordered<T>(first: usize, a: T, b: T) -> [T; 2] {
 
 /// Moves the date or timestamp that is argument number `point` by the other argument, times `sign`.
 fn moved(call: &Call<'_>, point: usize, sign: i64) -> Result<Kernel> {
-    let (is_date, step) = (*call.type_of(point) == DataType::Date, call.type_of(1 - point));
+    let is_date = *call.type_of(point) == DataType::Date;
+    let step = if *call.type_of(1 - point) == DataType::Null { &MICROS } else { call.type_of(1 - point) };
     let zone = call.context.zone.clone();
     let operands = move |a: i64, b: i64| {
         let [point, step] = ordered(point, a, b);
@@ -98,8 +94,9 @@ fn moved(call: &Call<'_>, point: usize, sign: i64) -> Result<Kernel> {
         }
         _ => return Err(call.mismatch().hint("add an interval, as in `x + INTERVAL 1 DAY`")),
     };
-    let step = if *step == DataType::Null { DataType::Int } else { step.clone() };
-    Ok(kernel?.typed(ordered(point, returns.clone(), step), returns))
+    let kernel = kernel?.typed(ordered(point, returns.clone(), step.clone()), returns);
+    // Text that is moved stays text.
+    Ok(if *call.type_of(point) == DataType::String { kernel.printed() } else { kernel })
 }
 
 /// The same time of day, some months later.

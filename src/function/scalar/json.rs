@@ -23,10 +23,12 @@ pub fn functions() -> Vec<Function> {
         .bind(|call| Ok(call.write(get_json_object)?.can_fail_if(false))),
         Function::new("json_array_length(json)", "The number of elements; NULL unless the text is a JSON array.")
             .example("json_array_length('[1, [2, 3]]')", "2")
-            .map(|json: Text| {
-                Some(Vec::<IgnoredAny>::deserialize(&mut serde_json::Deserializer::from_str(&json)).ok()?.len())
-            }),
+            .map(|json: Text| length(&json).or_else(|| length(&standard(&json)))),
     ]
+}
+
+fn length(json: &str) -> Option<usize> {
+    Some(Vec::<IgnoredAny>::deserialize(&mut serde_json::Deserializer::from_str(json)).ok()?.len())
 }
 
 /// `None` for a malformed path, which selects nothing.
@@ -36,7 +38,17 @@ struct Path(Option<Vec<Step>>);
 enum Step {
     Key(String),
     Index(usize),
-    Each,
+    Each(Brackets),
+}
+
+/// When `[*]` puts its matches in an array.
+#[derive(Clone, Copy, PartialEq)]
+enum Brackets {
+    /// As in Hive, for the first `[*]` of a path.
+    UnlessOne,
+    Always,
+    /// For the second of `[*][*]`, which flattens.
+    Never,
 }
 
 impl Compile for Path {
@@ -53,7 +65,7 @@ fn steps(mut rest: &str) -> Option<Vec<Step>> {
             quoted.split_once("']").map(|(key, rest)| (Step::Key(key.into()), rest))?
         } else if let Some(bracketed) = rest.strip_prefix('[') {
             let (index, rest) = bracketed.split_once(']')?;
-            (if index == "*" { Step::Each } else { Step::Index(index.parse().ok()?) }, rest)
+            (if index == "*" { each(&mut steps) } else { Step::Index(index.parse().ok()?) }, rest)
         } else {
             let dotted = rest.strip_prefix('.')?;
             let (key, rest) = dotted.split_at(dotted.find(['.', '[']).unwrap_or(dotted.len()));
@@ -62,6 +74,18 @@ fn steps(mut rest: &str) -> Option<Vec<Step>> {
         steps.push(step);
     }
     Some(steps)
+}
+
+fn each(earlier: &mut [Step]) -> Step {
+    let is_first = !earlier.iter().any(|step| matches!(step, Step::Each(_)));
+    Step::Each(match earlier.last_mut() {
+        Some(Step::Each(outer @ (Brackets::UnlessOne | Brackets::Always))) => {
+            *outer = Brackets::Always;
+            Brackets::Never
+        }
+        None | Some(Step::Key(_)) if is_first => Brackets::UnlessOne,
+        _ => Brackets::Always,
+    })
 }
 
 /// What a path selects: values of the document, and the brackets of the arrays that `[*]` makes of them.
@@ -75,12 +99,44 @@ enum Found<'a> {
 type Selection<'a> = SmallVec<[Found<'a>; 4]>;
 
 fn get_json_object(out: &mut Out, json: Text<'_>, Path(steps): &Path) -> Option<()> {
-    let (steps, mut selection) = (steps.as_deref()?, Selection::new());
-    let select = Select { steps, selection: &mut selection, in_each: false };
-    select.deserialize(&mut serde_json::Deserializer::from_str(json.as_str())).ok()?;
+    let steps = steps.as_deref()?;
+    match select(&json, steps) {
+        Some(selection) => write(out, &selection, steps),
+        None => write(out, &select(&standard(&json), steps)?, steps),
+    }
+}
+
+/// `None` if the text does not start with a well-formed value.
+fn select<'a>(json: &'a str, steps: &[Step]) -> Option<Selection<'a>> {
+    let mut selection = Selection::new();
+    Select { steps, selection: &mut selection }.deserialize(&mut serde_json::Deserializer::from_str(json)).ok()?;
+    Some(selection)
+}
+
+/// Spells out what Spark allows beyond the standard: strings in single quotes, and control characters in strings.
+fn standard(json: &str) -> String {
+    let (mut rewritten, mut quote, mut characters) = (String::with_capacity(json.len()), None, json.chars());
+    while let Some(character) = characters.next() {
+        match (quote, character) {
+            (None, '"' | '\'') | (Some('"'), '"') | (Some('\''), '\'') => {
+                quote = quote.xor(Some(character));
+                rewritten.push('"');
+            }
+            (Some(_), '"' | ..' ') => rewritten.push_str(&format!("\\u{:04x}", u32::from(character))),
+            (Some(_), '\\') => match characters.next() {
+                Some('\'') => rewritten.push('\''),
+                escaped => rewritten.extend(['\\'].into_iter().chain(escaped)),
+            },
+            _ => rewritten.push(character),
+        }
+    }
+    rewritten
+}
+
+fn write(out: &mut Out, selection: &[Found<'_>], steps: &[Step]) -> Option<()> {
     if let [Found::Value(value)] = *selection
         && value.starts_with('"')
-        && !steps.contains(&Step::Each)
+        && !steps.iter().any(|step| matches!(step, Step::Each(_)))
     {
         match value.contains('\\') {
             true => out.extend(serde_json::from_str::<String>(value).ok()?.bytes()),
@@ -89,7 +145,7 @@ fn get_json_object(out: &mut Out, json: Text<'_>, Path(steps): &Path) -> Option<
         return Some(());
     }
     let mut after_item = false;
-    for &found in &selection {
+    for &found in selection {
         out.extend((after_item && !matches!(found, Found::Close)).then_some(b','));
         after_item = !matches!(found, Found::Open);
         match found {
@@ -119,7 +175,7 @@ fn compact(out: &mut Out, json: &str) {
             let number = reader.take_while(|byte| b"0123456789+-.eE".contains(byte));
             match number.iter().any(|byte| b".eE".contains(byte)).then(|| parse::float(number)).flatten() {
                 Some(fraction) => print::double(out, fraction, Notation::Cast),
-                None => out.extend_from_slice(number),
+                None => out.extend_from_slice(if number == b"-0" { b"0" } else { number }),
             }
         } else {
             reader.eat(first);
@@ -132,12 +188,11 @@ fn compact(out: &mut Out, json: &str) {
 struct Select<'s, 'de> {
     steps: &'s [Step],
     selection: &'s mut Selection<'de>,
-    in_each: bool,
 }
 
 impl<'de> Select<'_, 'de> {
-    fn rest(&mut self, in_each: bool) -> Select<'_, 'de> {
-        Select { steps: &self.steps[1..], selection: self.selection, in_each }
+    fn rest(&mut self) -> Select<'_, 'de> {
+        Select { steps: &self.steps[1..], selection: self.selection }
     }
 }
 
@@ -177,7 +232,7 @@ impl<'de> Visitor<'de> for Select<'_, 'de> {
                 entries.next_value::<IgnoredAny>()?;
                 continue;
             }
-            entries.next_value_seed(self.rest(self.in_each))?;
+            entries.next_value_seed(self.rest())?;
             if self.steps.len() == 1 && matches!(self.selection[before..], [Found::Value("null")]) {
                 self.selection.pop();
             }
@@ -186,11 +241,11 @@ impl<'de> Visitor<'de> for Select<'_, 'de> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut elements: A) -> Result<(), A::Error> {
-        let (before, each, mut matches) = (self.selection.len(), self.steps[0] == Step::Each, 0);
+        let (before, each, mut matches) = (self.selection.len(), matches!(self.steps[0], Step::Each(_)), 0);
         for index in 0.. {
             let count = self.selection.len();
             let element = match each || self.steps[0] == Step::Index(index) {
-                true => elements.next_element_seed(self.rest(self.in_each || each))?,
+                true => elements.next_element_seed(self.rest())?,
                 false => elements.next_element::<IgnoredAny>()?.map(|_| ()),
             };
             if element.is_none() {
@@ -198,8 +253,10 @@ impl<'de> Visitor<'de> for Select<'_, 'de> {
             }
             matches += usize::from(self.selection.len() > count);
         }
-        // As in Hive, the outermost `[*]` makes no array around a single match.
-        if each && matches > usize::from(!self.in_each) {
+        if matches!(
+            (&self.steps[0], matches),
+            (Step::Each(Brackets::Always), 1..) | (Step::Each(Brackets::UnlessOne), 2..)
+        ) {
             self.selection.insert(before, Found::Open);
             self.selection.push(Found::Close);
         }

@@ -5,7 +5,7 @@ use crate::column::{DataType, MAX_PRECISION, Value};
 use crate::error::Result;
 use crate::function::bound::Argument;
 use crate::function::call::Call;
-use crate::function::cast::{rescale, rounded_to_float};
+use crate::function::cast::{rescale, rounded_to_float, truncated};
 use crate::function::coerce::{as_number, exact_digits};
 use crate::function::entry::Function;
 use crate::function::kernel::Kernel;
@@ -41,8 +41,11 @@ fn number_type(call: &Call<'_>) -> Result<DataType> {
 fn directed(call: &Call<'_>, rounding: Rounding) -> Result<Kernel> {
     let number = number_type(call)?;
     match (exact_digits(&number), call.arguments.len()) {
-        (None, 1) if rounding == Rounding::Floor => call.map(|x: f64| x.floor() as i64),
-        (None, 1) => call.map(|x: f64| x.ceil() as i64),
+        (None, 1) => {
+            let whole = move |x: f64| if rounding == Rounding::Floor { x.floor() } else { x.ceil() };
+            let kernel = call.map(move |x: f64| if x.is_nan() { Some(0) } else { truncated(whole(x)) })?;
+            Ok(kernel.fails("overflow: {0} does not fit BIGINT", ""))
+        }
         (Some(_), 1) if number.is_integer() => Ok(Kernel::relabel(number, DataType::BigInt)),
         (Some((precision, scale)), 1) => {
             let whole = DataType::Decimal { precision: precision - scale + u8::from(scale > 0), scale: 0 };
@@ -78,7 +81,7 @@ fn to_digits(call: &Call<'_>, number: DataType, rounding: Rounding) -> Result<Ke
     let precision = (whole + kept.max(0)).min(MAX_PRECISION.into()) as u8;
     let returns =
         if number.is_integer() { number.clone() } else { DataType::Decimal { precision, scale: kept.max(0) as u8 } };
-    let arguments = [Argument { data_type: number, constant: None }];
+    let arguments = [Argument::of_type(number)];
     let kernel = rescale(&Call { arguments: &arguments, ..*call }, kept - i64::from(scale), rounding, zeros, &returns)?;
     Ok(kernel.typed(parameters, returns))
 }

@@ -3,8 +3,9 @@
 use smallvec::SmallVec;
 
 use super::like::like;
-use crate::column::Text;
+use crate::column::{DataType, Text};
 use crate::function::entry::Function;
+use crate::function::kernel::Kernel;
 
 pub fn functions() -> Vec<Function> {
     vec![
@@ -47,8 +48,13 @@ pub fn functions() -> Vec<Function> {
         Function::new("locate(part, text[, start])", "Where the part first stands from `start` on, or 0.")
             .aliases(&["position"])
             .example("locate('a', 'banana', 3)", "4")
-            .default(1)
-            .map(locate),
+            .bind(|call| {
+                if call.arguments.len() == 2 {
+                    call.map(|part: Text, text: Text| locate(part, text, 1))
+                } else {
+                    Ok(locate_from())
+                }
+            }),
         Function::new("find_in_set(item, list)", "Which of the list's comma-separated items it is, or 0.")
             .example("find_in_set('b', 'a,b,c')", "2")
             .map(|item: Text, list: Text| {
@@ -81,6 +87,21 @@ fn locate(part: Text<'_>, text: Text<'_>, start: i32) -> usize {
     }
     let from = if start == 1 { 0 } else { text.offset_of_char(start as usize - 1) };
     text.find_from(part, from).map_or(0, |at| text.slice(0..at).char_count() + 1)
+}
+
+/// As in Hive, a NULL start gives 0.
+fn locate_from() -> Kernel {
+    let kernel = Kernel::new([DataType::String, DataType::String, DataType::Int], DataType::Int, |rows| {
+        let [parts, texts, starts] = [0, 1, 2].map(|index| rows.flat(index));
+        let (part, text) = (parts.texts().reader(), texts.texts().reader());
+        let positions = starts.slots::<i64>().iter().enumerate().map(|(row, &start)| match starts.is_valid(row) {
+            true => (parts.is_valid(row) && texts.is_valid(row))
+                .then(|| locate(part.get(row), text.get(row), start as i32) as i64),
+            false => Some(0),
+        });
+        Ok(positions.collect())
+    });
+    kernel.sees_nulls()
 }
 
 fn edit_distance<T: PartialEq>(left: &[T], right: &[T]) -> i32 {

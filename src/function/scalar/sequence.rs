@@ -42,6 +42,9 @@ pub fn sequence(call: &Call<'_>) -> Result<Kernel> {
                     rows.show(1, row)
                 )));
             }
+            if element == DataType::Date && !by_months && step % MICROS_PER_DAY != 0 {
+                return Err(Error::new("a sequence of dates needs a step of whole days"));
+            }
             // The count can only be estimated where months or days differ in length.
             let distance =
                 u128::from(first.abs_diff(last)) * if element == DataType::Date { MICROS_PER_DAY as u128 } else { 1 };

@@ -28,7 +28,8 @@ pub fn functions() -> Vec<Function> {
         )
         .example("split_part('2/24/2003', '/', 2)", "24")
         .bind(|call| {
-            let kernel = call.slice(split_part)?.fails("`split_part` has no part 0", "the first part is 1");
+            let kernel =
+                call.slice(split_part)?.fails("the index of `split_part` cannot be zero", "the first part is 1");
             Ok(kernel.lenient_if(call.constant_integer(2).is_some_and(|number| number != 0)))
         }),
         Function::new(

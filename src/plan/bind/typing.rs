@@ -38,7 +38,14 @@ pub fn all_of(conditions: Vec<Expr>) -> Expr {
 pub fn describe(arguments: &[Expr]) -> Vec<Argument> {
     let constant =
         |value: &Expr| value.as_literal().or_else(|| value.is_constant().then(|| value.evaluate_constant().ok())?);
-    arguments.iter().map(|value| Argument { data_type: value.data_type().clone(), constant: constant(value) }).collect()
+    arguments
+        .iter()
+        .map(|value| Argument {
+            data_type: value.data_type().clone(),
+            constant: constant(value),
+            is_literal: matches!(value, Expr::Literal(_)),
+        })
+        .collect()
 }
 
 /// The type that a literal of this value would have; `None` if no column can hold it.
@@ -92,6 +99,11 @@ impl Binder<'_> {
         }
         if matches!(value, Expr::Literal(_)) && *value.data_type() == DataType::Null {
             return Ok(null(to));
+        }
+        if let Some(Value::String(name)) = value.as_literal()
+            && let Some(moment) = function::named_moment(&name, to, self.context)
+        {
+            return Ok(Expr::literal(&moment, to.clone()));
         }
         let function = function::cast(value.data_type(), to, mode, self.context).map_err(|error| error.at(span))?;
         Ok(Expr::Call { function: Arc::new(function), arguments: vec![value], span: Some(span.clone()) })
