@@ -61,6 +61,9 @@ impl Expr {
                 }
                 choice.finish(otherwise)
             }
+            Self::Tentative(condition) => {
+                condition.evaluate_rows(batch, rows).or_else(|_| Self::boolean(true).evaluate_rows(batch, rows))
+            }
             Self::Coalesce(operands) => {
                 let mut choice = Choice::new(batch, rows, count);
                 let (last, earlier) = operands.split_last().expect("coalesce has an operand");

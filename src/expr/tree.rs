@@ -49,6 +49,8 @@ pub enum Expr {
     },
     /// At least one operand, all of one type.
     Coalesce(Vec<Expr>),
+    /// The condition's value, or true in all rows if it fails. It may drop rows early if the condition itself follows.
+    Tentative(Box<Expr>),
 }
 
 impl Expr {
@@ -83,7 +85,7 @@ impl Expr {
             Self::Column(column) => &column.data_type,
             Self::Literal(value) => value.data_type(),
             Self::Call { function, .. } => &function.returns,
-            Self::And(_) | Self::Or(_) => &DataType::Boolean,
+            Self::And(_) | Self::Or(_) | Self::Tentative(_) => &DataType::Boolean,
             Self::Case { otherwise, .. } => otherwise.data_type(),
             Self::Coalesce(operands) => operands[0].data_type(),
         }
@@ -110,6 +112,7 @@ impl Expr {
             Self::Column(_) | Self::Literal(_) => (&[], &[]),
             Self::Call { arguments: list, .. } | Self::And(list) | Self::Or(list) | Self::Coalesce(list) => (&[], list),
             Self::Case { branches, otherwise } => (branches, std::slice::from_ref(&**otherwise)),
+            Self::Tentative(condition) => (&[], std::slice::from_ref(&**condition)),
         };
         branches.iter().flat_map(|(condition, result)| [condition, result]).chain(rest)
     }
@@ -121,6 +124,7 @@ impl Expr {
                 (&mut [], list)
             }
             Self::Case { branches, otherwise } => (branches, std::slice::from_mut(&mut **otherwise)),
+            Self::Tentative(condition) => (&mut [], std::slice::from_mut(&mut **condition)),
         };
         branches.iter_mut().flat_map(|(condition, result)| [condition, result]).chain(rest)
     }
@@ -147,7 +151,11 @@ impl Expr {
     }
 
     pub fn can_fail(&self) -> bool {
-        self.any(&mut |part| matches!(part, Self::Call { function, .. } if function.can_fail))
+        match self {
+            Self::Call { function, .. } if function.can_fail => true,
+            Self::Tentative(_) => false,
+            other => other.children().any(Self::can_fail),
+        }
     }
 
     pub fn is_volatile(&self) -> bool {
@@ -212,6 +220,7 @@ impl fmt::Debug for Expr {
             Self::Or(_) => "or",
             Self::Case { .. } => "case",
             Self::Coalesce(_) => "coalesce",
+            Self::Tentative(_) => "tentative",
         };
         self.children().fold(&mut f.debug_tuple(name), |tuple, child| tuple.field(child)).finish()
     }

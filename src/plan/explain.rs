@@ -226,6 +226,7 @@ impl Labels {
                 });
                 format!("CASE {branches} ELSE {} END", self.expr(otherwise))
             }
+            Expr::Tentative(condition) => format!("tentative({})", self.expr(condition)),
             Expr::Coalesce(operands) => format!("coalesce({})", self.exprs(operands)),
         }
     }

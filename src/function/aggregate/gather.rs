@@ -10,6 +10,14 @@ use crate::column::{DataType, Flat, ListSpan, Lists, TextBuilder, Value, Vector}
 use crate::error::{Error, ErrorKind, Result};
 use crate::function::bound::Accumulator;
 
+/// Rows are numbered in 32 bits.
+pub fn check_collected(values: usize) -> Result<()> {
+    if values > i32::MAX as usize {
+        return Err(Error::of_kind(ErrorKind::Limit, "an aggregate cannot collect more than two billion values"));
+    }
+    Ok(())
+}
+
 /// Rows of some columns, each with its group.
 #[derive(Default)]
 pub struct Log {
@@ -23,9 +31,7 @@ pub struct Log {
 
 impl Log {
     pub fn append(&mut self, columns: &[Flat], groups: &[u32]) -> Result<()> {
-        if self.groups.len() + groups.len() > i32::MAX as usize {
-            return Err(Error::of_kind(ErrorKind::Limit, "an aggregate cannot collect more than two billion values"));
-        }
+        check_collected(self.groups.len() + groups.len())?;
         for (index, column) in columns.iter().map(Flat::compact).enumerate() {
             self.column_bytes += column.bytes();
             match self.columns.get_mut(index) {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use hashbrown::hash_table::{Entry, HashTable};
 
-use super::gather::{Log, arrays};
+use super::gather::{Log, arrays, check_collected};
 use super::method::{Aggregation, Call, Counted, Method, moves, same_kind};
 use crate::column::hash::{mix, words};
 use crate::column::order::{Direction, compare_rows};
@@ -94,11 +94,11 @@ impl SlidingTally {
         self.covered = frame;
     }
 
-    fn sets(mut self) -> Flat {
+    fn sets(mut self) -> Result<Flat> {
         let (mut present, mut places) = (Vec::new(), vec![0; self.counts.len()]);
         let (mut rows, mut spans, mut span) = (Vec::new(), Vec::new(), ListSpan::default());
         for index in 0..self.frames.len() {
-            let mut is_new = false;
+            let mut has_lost = false;
             self.advance(index, |number, old, new| {
                 if old == 0 {
                     places[number as usize] = present.len();
@@ -106,18 +106,17 @@ impl SlidingTally {
                 } else if new == 0 {
                     places[present[present.len() - 1] as usize] = places[number as usize];
                     present.swap_remove(places[number as usize]);
+                    has_lost = true;
                 }
-                is_new |= old == 0 || new == 0;
             });
-            if is_new {
-                // A set that has only grown shares the elements of the one before.
-                let shared = if present.starts_with(&rows[span.range()]) { span.length as usize } else { 0 };
-                span = ListSpan { start: (rows.len() - shared) as u32, length: present.len() as u32 };
-                rows.extend_from_slice(&present[shared..]);
-            }
+            // A set that has lost nothing shares the elements of the one before.
+            let shared = if has_lost { 0 } else { span.length as usize };
+            check_collected(rows.len() + present.len() - shared)?;
+            span = ListSpan { start: (rows.len() - shared) as u32, length: present.len() as u32 };
+            rows.extend_from_slice(&present[shared..]);
             spans.push(span);
         }
-        arrays(self.values.take(&rows), spans)
+        Ok(arrays(self.values.take(&rows), spans))
     }
 
     fn modes(mut self, direction: Direction) -> Flat {
@@ -168,7 +167,7 @@ impl Method for Tally {
     fn over_frames(&self, arguments: &[Vector], _rows: usize, frames: &[ListSpan]) -> Result<Flat> {
         let sliding = SlidingTally::new(&arguments[0], frames)?;
         Ok(match *self {
-            Self::Set => sliding.sets(),
+            Self::Set => sliding.sets()?,
             Self::Mode(direction) => sliding.modes(direction),
         })
     }

@@ -177,8 +177,9 @@ fn ranking<T: Primitive>(
     returns: DataType,
     value: impl Fn(Standing) -> T + Send + Sync + 'static,
 ) -> Result<WindowFunction> {
-    check_ranking(call, frame, 0)?;
-    Ok(function(Vec::new(), returns, true, move |input| Ok(rank::by_standing(input, &value))))
+    // Spark lets a ranking have arguments, and ignores them.
+    check_ranking(call, frame, usize::MAX)?;
+    Ok(function(call.types(), returns, true, move |input| Ok(rank::by_standing(input, &value))))
 }
 
 fn shift(call: &Call, frame: Option<Framing>, sign: i64) -> Result<WindowFunction> {

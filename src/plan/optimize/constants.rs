@@ -43,6 +43,7 @@ pub fn simplify(expr: &mut Expr) {
             }
             std::mem::replace(otherwise, Expr::boolean(false))
         }
+        Expr::Tentative(condition) if !condition.can_fail() => std::mem::replace(condition, Expr::boolean(false)),
         Expr::Coalesce(operands) if operands.iter().all(is_null) => null(expr),
         Expr::Coalesce(operands) => {
             operands.retain(|operand| !is_null(operand));

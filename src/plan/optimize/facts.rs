@@ -81,6 +81,7 @@ pub fn cost(expr: &Expr) -> usize {
 /// A guess, from its form alone, at the share of rows that meet a condition.
 pub fn selectivity(condition: &Expr) -> f64 {
     match condition {
+        Expr::Tentative(condition) => selectivity(condition),
         Expr::And(operands) => operands.iter().map(selectivity).product(),
         Expr::Or(operands) => 1.0 - operands.iter().map(|operand| 1.0 - selectivity(operand)).product::<f64>(),
         Expr::Call { function, arguments, .. } => match function.name {

@@ -1,6 +1,7 @@
 //! Moves each condition as far down as it can go, best of all into a scan.
 //!
-//! Conditions travel as a list in the order in which they apply. One that can fail never overtakes another.
+//! Conditions travel as a list in the order in which they apply. One that can fail never overtakes another,
+//! and stays above a join that drops rows; a tentative copy of it, which cannot fail, goes down instead.
 
 use hashbrown::HashMap;
 
@@ -129,11 +130,13 @@ fn push_into_join(mut join: Join, mut conditions: Vec<Expr>) -> Plan {
         let keeps_all_rows = !matches!(join.kind, Inner | Semi | Anti);
         let passes = |it: &Expr| reads_only(it, &sides[side]) && (keeps_all_rows || !it.can_fail());
         (below[side], conditions) = split(conditions, |condition| passes(condition).then(|| condition.clone()));
+        below[side].extend(tentative_copies(&conditions, &sides[side]));
     }
     for side in (0..2).filter(|&side| drops_unmatched[side]) {
         let passes = |it: &Expr| reads_only(it, &sides[side]) && !it.can_fail();
         let (lowered, staying) = split(own, |condition| passes(condition).then(|| condition.clone()));
         below[side].extend(lowered);
+        below[side].extend(tentative_copies(&staying, &sides[side]));
         own = staying;
     }
     let implied = [0, 1].map(|side| across_equalities(&below[1 - side], &own, &sides[side]));
@@ -144,6 +147,13 @@ fn push_into_join(mut join: Join, mut conditions: Vec<Expr>) -> Plan {
     join.condition = Expr::all(own);
     let mut below = below.into_iter();
     Plan::Join(Box::new(join)).map_inputs(&mut |input| push(input, below.next().unwrap_or_default())).filter(conditions)
+}
+
+/// For the conditions on `side` alone that had to stay because they can fail.
+fn tentative_copies(staying: &[Expr], side: &ColumnSet) -> Vec<Expr> {
+    let movable = staying.iter().take_while(|condition| !condition.is_volatile());
+    let copy = |condition: &Expr| Expr::Tentative(Box::new(condition.clone()));
+    movable.filter(|condition| condition.can_fail() && reads_only(condition, side)).map(copy).collect()
 }
 
 /// Makes a semi or anti join of a mark join whose mark is one of the conditions. Gives the mark, now a constant.

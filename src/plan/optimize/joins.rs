@@ -75,7 +75,8 @@ pub fn lift_keys(plan: Plan) -> Plan {
 }
 
 fn key_of(condition: &Expr, sides: &[ColumnSet; 2], earlier: &[Expr]) -> Option<JoinKey> {
-    let (a, b, null_safe) = equality(condition).filter(|_| !condition.is_volatile())?;
+    let (a, b, null_safe) =
+        equality(condition).filter(|(a, b, _)| !a.is_constant() && !b.is_constant() && !condition.is_volatile())?;
     let fits = |&(left, right): &(&Expr, &Expr)| reads_only(left, &sides[0]) && reads_only(right, &sides[1]);
     let (left, right) = [(a, b), (b, a)].into_iter().find(fits)?;
     // A key that can fail is NULL, and so matches nothing, where an earlier condition on its side does not hold.

@@ -35,13 +35,14 @@ fn apply_rules(plan: Plan, ids: &mut ColumnIds, estimator: &mut Estimator) -> Pl
     let plan = order::drop_unobserved_sorts(plan);
     let plan = joins::tighten_outer_joins(plan);
     let plan = filters::push_down(plan);
+    let plan = order::push_limits(plan);
     let plan = prune::drop_folded_columns(plan);
+    let plan = projections::drop_renames(plan);
     let plan = projections::merge(plan);
     let plan = constants::fold(plan);
     let plan = join_order::reorder(plan, estimator);
     let plan = joins::lift_keys(plan);
     let plan = joins::choose_build_sides(plan, estimator);
-    let plan = order::push_limits(plan);
     let plan = narrow::narrow_carried_text(plan, ids);
     let plan = repeats::compute_once(plan, ids);
     prune::drop_folded_columns(plan)
