@@ -6,6 +6,8 @@ use stoa::report::{ChartKind, Report};
 
 use crate::support::{Folder, in_project};
 
+type Files<'a> = &'a [(&'a str, &'a str)];
+
 const ACTIONS: &str = "user_id,product_id,type\n1,7,like\n2,7,like\n2,8,click\n";
 const PRODUCTS: &str = "product_id,brand\n7,70\n8,80\n";
 const BRANDS: [&str; 6] = ["report", "top-liked", "--data", ".", "--only", "brands"];
@@ -60,7 +62,7 @@ fn a_byzer_script_gives_the_same_funnel() {
 
 #[test]
 fn finds_inputs_however_they_are_named_and_split() {
-    let cases: &[(&[(&str, &str)], &[&str])] = &[
+    let cases: &[(Files, &[&str])] = &[
         (&[("ACTION.CSV", ACTIONS), ("action_notes.csv", "x\n"), ("action.pdf", "")], &[]),
         (
             &[
@@ -89,7 +91,7 @@ fn finds_inputs_however_they_are_named_and_split() {
 #[test]
 fn says_what_is_wrong_with_the_inputs() {
     let good: &[_] = &[("action.csv", ACTIONS)];
-    let cases: &[(&[(&str, &str)], &[&str], &str)] = &[
+    let cases: &[(Files, &[&str], &str)] = &[
         (
             &[],
             &[],
