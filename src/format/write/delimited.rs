@@ -1,14 +1,15 @@
 //! CSV and TSV.
 //!
 //! A value is quoted if a reader would otherwise split it, trim it, skip its row or take it for NULL.
-//! Cells are copied and searched sixteen bytes at a time, and only one that needs quotes is looked at twice.
+//! Each text column is searched for such values, sixteen bytes at a time, before the cells are copied into rows.
 
+use std::hint::select_unpredictable;
 use std::io::{self, Write};
 use std::sync::OnceLock;
 
 use super::cells::printed;
 use super::encoder::{Encoder, Layout};
-use crate::column::{Batch, DataType, Flat, Texts, View};
+use crate::column::{Batch, DataType, Flat, PaddedString, Text, TextReader, WINDOW};
 use crate::format::csv::is_total_label;
 use crate::format::writer::Piece;
 
@@ -22,92 +23,79 @@ const LIKE_NULL: &str = "a value equals the text for NULL, and some readers take
 pub struct Delimited {
     layout: Layout,
     separator: u8,
-    null: Vec<u8>,
+    /// NULL as it is written.
+    null: PaddedString,
+    quote: PaddedString,
     /// Why the text will not read back exactly.
     loss: OnceLock<&'static str>,
 }
 
-/// One printed column of a batch.
-struct Cells<'a> {
-    texts: &'a Texts,
-    views: &'a [View],
-    validity: Option<&'a [bool]>,
-    /// False for numbers, dates and the like, which never need quotes.
-    is_free_text: bool,
+#[derive(Clone, Copy, PartialEq)]
+enum Mark {
+    Plain,
+    Quoted,
+    Null,
 }
 
 impl Delimited {
     pub fn new(layout: Layout, separator: u8) -> Self {
-        let null = layout.null.clone().unwrap_or_default();
-        let mut encoder = Self { layout, separator, null: Vec::new(), loss: OnceLock::new() };
+        let mut null = layout.null.clone().unwrap_or_default();
         if null.contains([separator.into(), '"', '\n', '\r']) {
-            push_quoted(null.as_bytes(), &mut encoder.null);
-        } else {
-            encoder.null = null.into();
+            null = format!("\"{}\"", null.replace('"', "\"\""));
         }
-        encoder
+        Self {
+            layout,
+            separator,
+            null: PaddedString::new(&null),
+            quote: PaddedString::new("\""),
+            loss: OnceLock::new(),
+        }
     }
 
-    #[inline(always)]
-    fn has_special(&self, block: &[u8; 16]) -> bool {
-        let is_special = |byte: u8| (byte == self.separator) | (byte == b'"') | (byte == b'\n') | (byte == b'\r');
-        // No early exit: it would stop the loop from vectorizing.
-        block.iter().fold(false, |found, &byte| found | is_special(byte))
+    /// How to write each value of a printed column. `unstarted` holds the rows that have had no value so far.
+    fn marks(&self, column: &Flat, data_type: &DataType, unstarted: &mut Vec<usize>) -> Vec<Mark> {
+        let texts = column.texts().reader();
+        let mut marks = vec![Mark::Plain; column.len()];
+        for (mark, &is_valid) in marks.iter_mut().zip(column.validity.as_deref().unwrap_or_default()) {
+            *mark = if is_valid { Mark::Plain } else { Mark::Null };
+        }
+        if matches!(data_type, DataType::String | DataType::Array(_)) {
+            let quote = |mark: &mut Mark, is_needed: bool| {
+                *mark = select_unpredictable(is_needed & (*mark == Mark::Plain), Mark::Quoted, *mark);
+            };
+            for (row, mark) in marks.iter_mut().enumerate() {
+                quote(mark, self.would_be_altered(texts.get(row)));
+            }
+            for &row in &*unstarted {
+                quote(&mut marks[row], self.misleads(texts.get(row).as_bytes()));
+            }
+            for row in (0..marks.len()).take_while(|_| !self.null.text().is_empty()) {
+                if marks[row] != Mark::Null && *texts.get(row) == *self.null.text() {
+                    marks[row] = Mark::Quoted;
+                    _ = self.loss.set(LIKE_NULL);
+                }
+            }
+        }
+        unstarted.retain(|&row| marks[row] == Mark::Null || texts.get(row).is_empty());
+        marks
     }
 
-    /// Copies a value, and tells whether a byte in it calls for quotes.
+    /// Whether a reader would split the text, trim it, or find nothing there.
     #[inline(always)]
-    fn copy(&self, cells: &Cells, view: &View, out: &mut Vec<u8>) -> bool {
-        let end = out.len() + view.length();
-        if view.is_short() {
-            let block = (view.bits() >> 32).to_le_bytes();
-            out.extend_from_slice(&block);
-            out.truncate(end);
-            return cells.is_free_text && self.has_special(&block);
-        }
-        let text = cells.texts.resolve(view);
-        out.extend_from_slice(text);
-        if !cells.is_free_text {
-            return false;
-        }
-        let Some(last) = text.last_chunk() else {
-            let mut block = [0; 16];
-            block[..8].copy_from_slice(&text[..8]);
-            block[8..].copy_from_slice(&text[text.len() - 8..]);
-            return self.has_special(&block);
+    fn would_be_altered(&self, text: Text) -> bool {
+        let specials = |at| {
+            text.positions(self.separator, at)
+                | text.positions(b'"', at)
+                | text.positions(b'\n', at)
+                | text.positions(b'\r', at)
         };
-        self.has_special(last) || text.as_chunks().0.iter().any(|block| self.has_special(block))
-    }
-
-    /// `is_first` tells whether the row has had no value yet.
-    #[inline(always)]
-    fn push_cell(&self, cells: &Cells, row: usize, is_first: &mut bool, out: &mut Vec<u8>) {
-        if cells.validity.is_some_and(|validity| !validity[row]) {
-            if !self.null.is_empty() {
-                out.extend_from_slice(&self.null);
-            }
-            return;
+        let (mut found, mut at) = (specials(0), WINDOW);
+        while at < text.len() {
+            found |= specials(at);
+            at += WINDOW;
         }
-        let view = &cells.views[row];
-        let start = out.len();
-        let has_special = self.copy(cells, view, out);
-        if cells.is_free_text {
-            let text = cells.texts.resolve(view);
-            let is_padded = |edge: Option<&u8>| edge.is_none_or(|&byte| byte <= b' ');
-            let is_altered = has_special || is_padded(text.first()) || is_padded(text.last()) || text == self.null;
-            if is_altered || (*is_first && self.misleads(text)) {
-                out.truncate(start);
-                self.push_quoted_value(text, out);
-            }
-        }
-        *is_first &= view.length() == 0;
-    }
-
-    fn push_quoted_value(&self, text: &[u8], out: &mut Vec<u8>) {
-        if !text.is_empty() && text == self.null {
-            self.loss.get_or_init(|| LIKE_NULL);
-        }
-        push_quoted(text, out);
+        let is_blank = |edge: Option<&u8>| edge.is_none_or(|&byte| byte <= b' ');
+        (found != 0) | is_blank(text.as_bytes().first()) | is_blank(text.as_bytes().last())
     }
 
     /// Whether a row that starts with this text could pass for a repeat of the header or for a total,
@@ -127,17 +115,18 @@ impl Delimited {
             None => _ = self.loss.set(BLANK_ROWS),
         }
     }
-}
 
-fn push_quoted(text: &[u8], out: &mut Vec<u8>) {
-    out.push(b'"');
-    let mut copied = 0;
-    for quote in memchr::memchr_iter(b'"', text) {
-        out.extend_from_slice(&text[copied..=quote]);
-        copied = quote;
+    #[inline(always)]
+    fn push_quoted(&self, text: Text, out: &mut Vec<u8>) {
+        out.push(b'"');
+        let mut copied = 0;
+        for quote in text.matches_of(self.quote.text()) {
+            text.slice(copied..quote + 1).append_to(out);
+            copied = quote;
+        }
+        text.slice(copied..text.len()).append_to(out);
+        out.push(b'"');
     }
-    out.extend_from_slice(&text[copied..]);
-    out.push(b'"');
 }
 
 impl Encoder for Delimited {
@@ -148,7 +137,7 @@ impl Encoder for Delimited {
             if is_plain && !name.is_empty() && name.trim() == name {
                 line.extend_from_slice(name.as_bytes());
             } else {
-                push_quoted(name.as_bytes(), &mut line);
+                self.push_quoted(Text::prefix_of(name, name.len()), &mut line);
             }
             line.push(self.separator);
         }
@@ -159,19 +148,21 @@ impl Encoder for Delimited {
 
     fn encode(&self, batch: &Batch) -> Piece {
         let flats: Vec<Flat> = batch.columns.iter().map(|column| printed(column, &self.layout.zone)).collect();
-        let columns = flats.iter().zip(&batch.columns).map(|(flat, column)| Cells {
-            texts: flat.texts(),
-            views: flat.texts().views(),
-            validity: flat.validity.as_deref(),
-            is_free_text: matches!(column.data_type(), DataType::String | DataType::Array(_)),
-        });
-        let columns: Vec<Cells> = columns.collect();
-        let text_bytes: usize = columns.iter().flat_map(|cells| cells.views).map(|view| view.length()).sum();
-        let mut out = Vec::with_capacity(text_bytes + 2 * batch.rows * columns.len() + 16);
+        let mut unstarted = Vec::from_iter(0..batch.rows);
+        let columns = flats.iter().zip(&batch.columns);
+        let columns: Vec<(TextReader, Vec<Mark>)> = columns
+            .map(|(flat, column)| (flat.texts().reader(), self.marks(flat, column.data_type(), &mut unstarted)))
+            .collect();
+        let lengths = |flat: &Flat| flat.texts().views().iter().map(|view| view.length() + 2).sum::<usize>();
+        let mut out = Vec::with_capacity(flats.iter().map(lengths).sum::<usize>() + 2 * WINDOW);
+        let null = self.null.text();
         for row in 0..batch.rows {
-            let (start, mut is_first) = (out.len(), true);
-            for cells in &columns {
-                self.push_cell(cells, row, &mut is_first, &mut out);
+            let start = out.len();
+            for (texts, marks) in &columns {
+                match marks[row] {
+                    Mark::Quoted => self.push_quoted(texts.get(row), &mut out),
+                    mark => select_unpredictable(mark == Mark::Null, null, texts.get(row)).append_to(&mut out),
+                }
                 out.push(self.separator);
             }
             if self.layout.is_file && out.len() - start == columns.len() {
