@@ -137,7 +137,7 @@ impl Encoder for Delimited {
             if is_plain && !name.is_empty() && name.trim() == name {
                 line.extend_from_slice(name.as_bytes());
             } else {
-                self.push_quoted(Text::prefix_of(name, name.len()), &mut line);
+                self.push_quoted(PaddedString::new(name).text(), &mut line);
             }
             line.push(self.separator);
         }
