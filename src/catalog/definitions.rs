@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use super::files::FileSource;
 use crate::format::Table;
+use crate::function::Context;
 use crate::runtime::lock;
 use crate::sql::ast::{Ident, Query};
 
@@ -37,6 +38,8 @@ pub struct View {
     pub name: String,
     /// New names for the query's columns, if any.
     pub columns: Vec<Ident>,
+    /// The settings that it was made under. Later changes of zone or ANSI mode do not alter its meaning.
+    pub context: Context,
     pub query: Query,
     /// A Byzer step sees names as they stood when it was made, so it may replace one that it reads.
     /// A view of `CREATE VIEW` has `None`, and sees them as they stand when it is used.

@@ -8,9 +8,8 @@
 //!
 //! let report = Report::open("funnel")?;
 //! let sources = Sources { folder: Some("testdata/shop".into()), ..Sources::default() };
-//! let (mut session, mut text) = (Session::new(), Vec::new());
-//! report.prepare(&mut session, &sources)?;
-//! report.write(&mut session, Some("steps"), &mut Output::new(&mut text, Format::Csv))?;
+//! let mut text = Vec::new();
+//! report.prepare(Session::new(), &sources)?.write(Some("steps"), &mut Output::new(&mut text, Format::Csv))?;
 //! assert!(text.starts_with(b"step,users,"));
 //! # Ok::<(), stoa::Error>(())
 //! ```
@@ -24,3 +23,4 @@ mod run;
 
 pub use declaration::{Chart, ChartKind, Column, Input, Kind, Need, Parameter, Report, Section};
 pub use locate::Sources;
+pub use run::Prepared;

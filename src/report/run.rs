@@ -6,12 +6,56 @@ use super::locate::{Sources, ambiguous};
 use super::mapping::{Mapping, empty, map, quoted};
 use crate::{Error, Output, Result, Script, Session};
 
+/// A view keeps these as they were when it was made.
+const KEPT_BY_VIEWS: [&str; 2] = ["spark.sql.session.timeZone", "spark.sql.ansi.enabled"];
+
+/// A report whose inputs have been found.
+pub struct Prepared<'a> {
+    report: &'a Report,
+    session: Session,
+    /// The statements that make a view of each input.
+    views: String,
+    matches: Vec<String>,
+}
+
+impl Prepared<'_> {
+    /// A line for each file that will be read, which tells how its columns were matched.
+    pub fn matches(&self) -> &[String] {
+        &self.matches
+    }
+
+    /// Runs the report, and writes every result or `only` the one of that name.
+    pub fn write(&mut self, only: Option<&str>, output: &mut Output) -> Result<()> {
+        let Self { report, session, views, .. } = self;
+        let (mut script, mut made_under) = (Script::new(&report.name, &report.text), None);
+        while let Some(line) = script.next_line() {
+            // The report's own SET statements must also apply to its inputs.
+            let settings = KEPT_BY_VIEWS.map(|name| session.variable(name));
+            if made_under.replace(settings.clone()) != Some(settings) {
+                session.execute(views)?;
+            }
+            let section = report.sections.iter().rfind(|section| section.line < line);
+            if only.is_some() && only != section.map(|section| section.name.as_str()) {
+                session.skip(&mut script)?;
+            } else {
+                output.set_heading(section.map(|section| section.heading.as_str()));
+                session.step(&mut script, output)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The session that the report runs in, for its notes or its canceller.
+    pub fn session(&mut self) -> &mut Session {
+        &mut self.session
+    }
+}
+
 impl Report {
-    /// Finds the inputs, makes each a temporary view, and gives unset parameters their defaults.
+    /// Finds the inputs, matches their columns, and gives unset parameters their defaults.
     ///
-    /// Returns a line for each file that will be read, which tells how its columns were matched.
     /// A report makes views of its own, so each needs a session to itself.
-    pub fn prepare(&self, session: &mut Session, sources: &Sources) -> Result<Vec<String>> {
+    pub fn prepare(&self, mut session: Session, sources: &Sources) -> Result<Prepared<'_>> {
         for parameter in &self.parameters {
             let name = &parameter.name;
             let unset = || {
@@ -21,31 +65,16 @@ impl Report {
             let value = session.variable(name).or_else(|| parameter.default.clone()).ok_or_else(unset)?;
             session.set_variable(name, &value)?;
         }
-        let mut lines = Vec::new();
+        let (mut views, mut matches) = (String::new(), Vec::new());
         for input in &self.inputs {
-            let mappings = resolve(session, input, sources)?;
+            let mappings = resolve(&mut session, input, sources)?;
             let selects = Vec::from_iter(mappings.iter().map(|mapping| mapping.sql.as_str()));
             let query = if selects.is_empty() { empty(input) } else { selects.join("\nUNION ALL ") };
-            session.execute(&format!("CREATE OR REPLACE TEMPORARY VIEW {} AS {query}", quoted(&input.name)))?;
-            lines.extend(mappings.iter().map(|mapping| format!("{}: {}", input.name, mapping.summary)));
-            lines.extend(mappings.is_empty().then(|| format!("{}: none", input.name)));
+            views += &format!("CREATE OR REPLACE TEMPORARY VIEW {} AS {query};\n", quoted(&input.name));
+            matches.extend(mappings.iter().map(|mapping| format!("{}: {}", input.name, mapping.summary)));
+            matches.extend(mappings.is_empty().then(|| format!("{}: none", input.name)));
         }
-        Ok(lines)
-    }
-
-    /// Runs the report in a prepared session, and writes every result or `only` the one of that name.
-    pub fn write(&self, session: &mut Session, only: Option<&str>, output: &mut Output) -> Result<()> {
-        let mut script = Script::new(&self.name, &self.text);
-        while let Some(line) = script.next_line() {
-            let section = self.sections.iter().rfind(|section| section.line < line);
-            if only.is_some() && only != section.map(|section| section.name.as_str()) {
-                session.skip(&mut script)?;
-            } else {
-                output.set_heading(section.map(|section| section.heading.as_str()));
-                session.step(&mut script, output)?;
-            }
-        }
-        Ok(())
+        Ok(Prepared { report: self, session, views, matches })
     }
 
     /// Fails on the name of a variable that none of the reports reads, since it is likely misspelt.

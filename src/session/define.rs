@@ -21,7 +21,8 @@ pub fn create_view(state: &mut State, view: CreateView) -> Result<()> {
         return Ok(());
     }
     let sees = state.is_byzer.then(|| state.definitions.clone());
-    let view = View { name: name.last.text.clone(), columns, query, sees };
+    let context = state.settings.context(state.is_byzer);
+    let view = View { name: name.last.text.clone(), columns, context, query, sees };
     define(state, name, Source::View(Arc::new(view)))
 }
 
@@ -105,7 +106,9 @@ pub fn cache(state: &mut State, name: Name, query: Option<Query>) -> Result<()> 
     let mut trial = state.definitions.clone();
     if let Some(query) = query {
         may_create(state, &name, IfExists::Fail)?;
-        let view = View { name: name.last.text.clone(), columns: Vec::new(), query, sees: Some(trial.clone()) };
+        let context = state.settings.context(state.is_byzer);
+        let view =
+            View { name: name.last.text.clone(), columns: Vec::new(), context, query, sees: Some(trial.clone()) };
         trial.define(&name.last.text, Source::View(Arc::new(view)));
     }
     let job = state.job_under(trial.clone());

@@ -133,6 +133,13 @@ fn runs_a_users_own_file() {
 }
 
 #[test]
+fn a_reports_time_zone_applies_to_its_inputs() {
+    let report = "-- @input t\n-- @column day date\nSET TIME ZONE '+08:00'; SELECT day FROM t";
+    let folder = Folder::with(&[("mine.sql", report), ("t.csv", "day,n\n2024-02-01 03:00:00,1\n")]);
+    assert_eq!(folder.run(&["report", "mine.sql", "--data", "."]).ok(), "day\n2024-02-01\n");
+}
+
+#[test]
 fn reads_annotations_and_refuses_bad_ones() {
     let chart = Report::parse("mine", OWN).unwrap().sections.remove(0).chart.unwrap();
     assert_eq!((chart.kind, chart.measures, chart.labels), (ChartKind::Bar, vec!["amount".into()], vec!["day".into()]));

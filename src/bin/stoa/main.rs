@@ -7,6 +7,7 @@ mod setup;
 
 use std::io::{self, IsTerminal, stdin};
 use std::process::ExitCode;
+use std::time::Instant;
 
 use arguments::{Arguments, Command, Options};
 use clap::CommandFactory;
@@ -45,7 +46,9 @@ fn run(Arguments { command, script, execute, file, options }: Arguments) -> Resu
 fn run_script(mut script: Script, options: &Options) -> Result<()> {
     let (mut session, mut output) = (options.session()?, options.destination()?);
     while script.next_line().is_some() {
-        options.observe(&mut session, |session| session.step(&mut script, &mut output))?;
+        let start = Instant::now();
+        let outcome = session.step(&mut script, &mut output);
+        options.conclude(&mut session, start, outcome)?;
     }
     output.finish()
 }

@@ -1,6 +1,7 @@
 //! `stoa report`.
 
 use std::io::{Write, stdout};
+use std::time::Instant;
 
 use stoa::report::{Input, Need, Report, Sources};
 use stoa::{Error, Result};
@@ -28,13 +29,13 @@ pub fn run(arguments: ReportArguments, options: &Options) -> Result<()> {
         return Err(Error::sql("there are several results, but the output file holds only one").hint(hint));
     }
     // Every input is found before any report runs, so that a missing one costs no time.
-    let prepare = |report: &Report| {
-        let mut session = options.session()?;
-        options.tell(report.prepare(&mut session, &sources)?);
-        Ok(session)
-    };
-    for (report, mut session) in reports.iter().zip(reports.iter().map(prepare).collect::<Result<Vec<_>>>()?) {
-        options.observe(&mut session, |session| report.write(session, only, &mut output))?;
+    let prepared: Vec<_> =
+        reports.iter().map(|report| report.prepare(options.session()?, &sources)).collect::<Result<_>>()?;
+    for mut report in prepared {
+        options.tell(report.matches());
+        let start = Instant::now();
+        let outcome = report.write(only, &mut output);
+        options.conclude(report.session(), start, outcome)?;
     }
     output.finish()
 }

@@ -34,15 +34,13 @@ impl Options {
         Ok(self.null.iter().fold(output, Output::with_null))
     }
 
-    pub fn tell(&self, lines: impl IntoIterator<Item = String>) {
-        lines.into_iter().filter(|_| !self.silent).for_each(|line| say(&line));
+    pub fn tell(&self, lines: &[String]) {
+        lines.iter().filter(|_| !self.silent).for_each(|line| say(line));
     }
 
-    /// Does some work, and then prints its notes, and its time if that was asked for.
-    pub fn observe<T>(&self, session: &mut Session, work: impl FnOnce(&mut Session) -> Result<T>) -> Result<T> {
-        let start = Instant::now();
-        let outcome = work(session);
-        self.tell(session.take_notes().into_iter().map(|note| format!("note: {note}")));
+    /// Prints the notes of some work, and its time if that was asked for.
+    pub fn conclude(&self, session: &mut Session, start: Instant, outcome: Result<()>) -> Result<()> {
+        self.tell(&Vec::from_iter(session.take_notes().iter().map(|note| format!("note: {note}"))));
         if self.timing && outcome.is_ok() {
             say(&format!("time: {:.3} s", start.elapsed().as_secs_f64()));
         }

@@ -181,7 +181,7 @@ impl Binder<'_> {
         options: &WindowOptions,
         span: &Span,
     ) -> Result<(Column, WindowCall)> {
-        let function = function::window(name, &describe(&arguments), options, self.context);
+        let function = function::window(name, &describe(&arguments), options, &self.context);
         let function = Arc::new(function.map_err(|error| self.misfit(error, &arguments, span))?);
         let arguments = self.cast_each(arguments, &function.parameters, span)?;
         let column = self.ids.column(name, function.returns.clone());

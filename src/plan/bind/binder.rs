@@ -14,7 +14,7 @@ use crate::plan::node::{ColumnIds, Plan, SharedPlan};
 
 pub struct Binder<'a> {
     pub catalog: Catalog,
-    pub context: &'a Context,
+    pub context: Context,
     pub parameters: &'a [(String, Value)],
     pub ids: &'a mut ColumnIds,
     /// The SELECT whose expressions are being bound is the last. Each of the others is waiting for a subquery.
@@ -40,14 +40,9 @@ impl Reusable {
 }
 
 impl<'a> Binder<'a> {
-    pub fn new(
-        catalog: Catalog,
-        context: &'a Context,
-        parameters: &'a [(String, Value)],
-        ids: &'a mut ColumnIds,
-    ) -> Self {
+    pub fn new(catalog: Catalog, context: &Context, parameters: &'a [(String, Value)], ids: &'a mut ColumnIds) -> Self {
         let (blocks, ctes, views, doubts) = Default::default();
-        Self { catalog, context, parameters, ids, blocks, ctes, views, doubts }
+        Self { catalog, context: context.clone(), parameters, ids, blocks, ctes, views, doubts }
     }
 
     pub fn block(&mut self) -> &mut Block {

@@ -12,6 +12,7 @@ use crate::column::{Batch, DataType, Field, Value, Vector};
 use crate::error::{Error, Result, Span};
 use crate::expr::Expr;
 use crate::format::{MemoryTable, RangeTable, Table};
+use crate::function::Context;
 use crate::plan::node::{Plan, TableScan};
 use crate::sql::ast::{self, Ident, Name, Property, Relation, RelationKind, Step};
 use crate::sql::with_stack;
@@ -77,13 +78,15 @@ impl Binder<'_> {
             return Ok(shared.clone());
         }
         let inside = self.catalog.inside(&view);
+        let context = Context { now: self.context.now, ..view.context.clone() };
         let outside = (
+            std::mem::replace(&mut self.context, context),
             std::mem::replace(&mut self.catalog, inside),
             std::mem::take(&mut self.blocks),
             std::mem::take(&mut self.ctes),
         );
         let bound = self.query(&view.query);
-        (self.catalog, self.blocks, self.ctes) = outside;
+        (self.context, self.catalog, self.blocks, self.ctes) = outside;
         let mut shared = Reusable::new(&view.name, bound?);
         shared.scope.rename(&view.columns)?;
         self.views.push((view, shared.clone()));

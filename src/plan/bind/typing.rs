@@ -70,7 +70,7 @@ impl Binder<'_> {
     /// A call of a scalar function or operator of the registry.
     pub(super) fn apply(&self, name: &str, arguments: Vec<Expr>, span: &Span) -> Result<Expr> {
         self.check_interpreted_arguments(name, &arguments)?;
-        let function = function::scalar(name, &describe(&arguments), self.context);
+        let function = function::scalar(name, &describe(&arguments), &self.context);
         let function = Arc::new(function.map_err(|error| self.misfit(error, &arguments, span))?);
         let arguments = self.cast_each(arguments, &function.parameters, span)?;
         Ok(Expr::Call { function, arguments, span: Some(span.clone()) })
@@ -101,11 +101,11 @@ impl Binder<'_> {
             return Ok(null(to));
         }
         if let Some(Value::String(name)) = value.as_literal()
-            && let Some(moment) = function::named_moment(&name, to, self.context)
+            && let Some(moment) = function::named_moment(&name, to, &self.context)
         {
             return Ok(Expr::literal(&moment, to.clone()));
         }
-        let function = function::cast(value.data_type(), to, mode, self.context).map_err(|error| error.at(span))?;
+        let function = function::cast(value.data_type(), to, mode, &self.context).map_err(|error| error.at(span))?;
         Ok(Expr::Call { function: Arc::new(function), arguments: vec![value], span: Some(span.clone()) })
     }
 
@@ -117,7 +117,7 @@ impl Binder<'_> {
                 types.push(value.data_type().clone());
             }
         }
-        let Some(common) = function::common_type(&types, self.context) else {
+        let Some(common) = function::common_type(&types, &self.context) else {
             let listed = types.iter().map(DataType::to_string).collect::<Vec<_>>().join(", ");
             let error = Error::new(format!("{what} have incompatible types: {listed}"));
             return Err(error.at(span).hint("CAST them to one type"));
