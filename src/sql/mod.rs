@@ -11,7 +11,7 @@ mod variables;
 use ast::{ColumnDefinition, Query};
 use parser::Parser;
 pub use parser::with_stack;
-pub use script::{Script, ends_statement};
+pub use script::Script;
 
 use crate::column::DataType;
 use crate::error::{Result, SqlText};

@@ -82,11 +82,6 @@ impl Script {
     }
 }
 
-/// Whether `text` ends with a semicolon that is outside quotes and comments.
-pub fn ends_statement(text: &str) -> bool {
-    Lexer::new(text).last().is_some_and(|token| &text[token.range] == ";")
-}
-
 /// The statements of `text`, last first.
 fn split(name: &str, text: &str, macro_depth: usize) -> Vec<Pending> {
     let mut statements = Vec::new();
@@ -210,13 +205,6 @@ mod tests {
         ];
         for (text, expected) in cases {
             assert_eq!(trace(text), expected, "{text}");
-        }
-    }
-
-    #[test]
-    fn finds_the_end_of_typed_input() {
-        for (text, expected) in [("a;", true), ("a; -- b", true), ("a", false), ("a ';", false), ("a; b", false)] {
-            assert_eq!(ends_statement(text), expected, "{text}");
         }
     }
 }

@@ -11,6 +11,9 @@ use crate::plan::node::{JoinKind, Plan};
 use crate::sql::ast::{Cte, Query, QueryBody, Select, SetOperator};
 use crate::sql::with_stack;
 
+/// Each WITH query may read the one before it, so their number bounds the depth of the plan.
+const MAX_CTES: usize = 2000;
+
 /// A plan and the columns of it that take part, in order.
 type Operand = (Plan, Vec<Column>);
 
@@ -27,6 +30,9 @@ impl Binder<'_> {
         for (index, Cte { alias, query }) in ctes.iter().enumerate() {
             if ctes[..index].iter().any(|earlier| earlier.alias.name.is(&alias.name.text)) {
                 return Err(Error::sql(format!("WITH has a duplicate name, `{}`", alias.name)).at(&alias.name.span));
+            }
+            if self.ctes.len() == MAX_CTES {
+                return Err(Error::sql(format!("WITH names more than {MAX_CTES} queries")).at(&alias.name.span));
             }
             let mut bound = self.query(query)?;
             bound.scope.apply_alias(alias)?;
