@@ -7,8 +7,9 @@ use super::typing::{int, null};
 use crate::column::{DataType, Value};
 use crate::error::{Error, Result, Span};
 use crate::expr::{Column, Expr};
+use crate::function::AggregateOptions;
 use crate::plan::build::substitute;
-use crate::plan::node::Plan;
+use crate::plan::node::{AggregateCall, Plan};
 use crate::sql::ast::{self, Call, ExprKind, GroupBy, Grouping};
 
 const MAX_SETS: usize = 4096;
@@ -159,11 +160,16 @@ impl Binder<'_> {
 
         let (plan, groupings) = match keys.sets {
             Some(sets) => {
-                let (plan, mut keys) = self.repeat_for_sets(plan, &outputs, &sets, span)?;
+                let (mut plan, mut keys, mut aggregates) = (plan, outputs.clone(), aggregates);
+                let mut totals = Vec::new();
+                if sets.len() > 1 && aggregates.iter().all(|(_, call)| combiner(call).is_some()) {
+                    (plan, totals) = self.group_finely(plan, &mut keys, &mut aggregates, span)?;
+                }
+                let (plan, mut keys) = self.repeat_for_sets(plan, &keys, &sets, span)?;
                 let set = self.copy_of(plan.columns().last().expect("the set's number was just added"));
                 let groupings = self.grouping_values(&outputs, &sets, &set.0, span)?;
                 keys.push(set);
-                (plan.group(keys, aggregates), groupings)
+                (plan.group(keys, aggregates).extend(totals), groupings)
             }
             None if let Some((_, call)) = self.block().groupings.first() => {
                 return Err(
@@ -196,6 +202,33 @@ impl Binder<'_> {
             substitute(value, &groupings);
         }
         Ok(plan)
+    }
+
+    /// Groups by all the keys at once, so that only groups are repeated for the sets, not rows.
+    ///
+    /// Makes `keys` and `aggregates` read those groups, and gives the definitions of the aggregates' own columns.
+    fn group_finely(
+        &mut self,
+        plan: Plan,
+        keys: &mut [(Column, Expr)],
+        aggregates: &mut [(Column, AggregateCall)],
+        span: &Span,
+    ) -> Result<(Plan, Vec<(Column, Expr)>)> {
+        let (mut fine_keys, mut parts, mut totals) = (Vec::new(), Vec::new(), Vec::new());
+        for (column, key) in keys {
+            let fine = self.column_for(&column.name, key);
+            fine_keys.push((fine.clone(), std::mem::replace(key, fine.into())));
+        }
+        for (column, call) in aggregates {
+            let (part, name) = (self.aggregate_column(call), combiner(call).expect("the caller checked"));
+            let combining = self.aggregate(name, vec![part.clone().into()], &AggregateOptions::default(), span)?;
+            let combined = self.aggregate_column(&combining);
+            // A sum of sums of decimals has more digits than the sum.
+            let total = self.cast(combined.clone().into(), &column.data_type, span)?;
+            totals.push((std::mem::replace(column, combined), total));
+            parts.push((part, std::mem::replace(call, combining)));
+        }
+        Ok((plan.group(fine_keys, parts), totals))
     }
 
     /// Gives the repeated rows, whose last column is the set's number from 1, and the keys as they are there.
@@ -260,6 +293,15 @@ impl Binder<'_> {
             Ok((column, self.apply("element_at", vec![table, set.clone().into()], span)?))
         };
         calls.into_iter().map(define).collect()
+    }
+}
+
+/// The aggregate that gives this one's value for a group from its values for the group's parts.
+fn combiner(call: &AggregateCall) -> Option<&'static str> {
+    match call.function.name {
+        "count" | "count_if" | "sum" if !call.distinct => Some("sum"),
+        name @ ("min" | "max") => Some(name),
+        _ => None,
     }
 }
 
