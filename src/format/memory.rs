@@ -49,11 +49,13 @@ impl Table for MemoryTable {
     }
 
     fn scan<'a>(&'a self, _: &[usize], _: Box<dyn Pruner>, runtime: &'a Runtime) -> Result<Box<dyn Scan + 'a>> {
-        let pieces: Vec<Batch> = self.batches.iter().flat_map(|batch| batch.pieces(runtime.batch_rows)).collect();
-        Ok(Box::new(BatchScan {
-            morsels: Morsels::new(pieces.len()),
-            batch: Box::new(move |index| pieces[index].clone()),
-        }))
+        let cut = |batch: &'a Batch| {
+            let starts = (0..batch.rows).step_by(runtime.batch_rows);
+            starts.map(move |start| Piece { batch, rows: start..batch.rows.min(start + runtime.batch_rows) })
+        };
+        let pieces: Vec<Piece> = self.batches.iter().flat_map(cut).collect();
+        let morsels = Morsels::new(pieces.len());
+        Ok(Box::new(BatchScan { morsels, chunk: Box::new(move |index| Box::new(pieces[index].clone())) }))
     }
 }
 
@@ -80,25 +82,25 @@ impl Table for RangeTable {
 
     fn scan<'a>(&'a self, _: &[usize], _: Box<dyn Pruner>, runtime: &'a Runtime) -> Result<Box<dyn Scan + 'a>> {
         let (rows, size) = (self.estimated_rows() as usize, runtime.batch_rows);
-        let batch = move |index: usize| {
+        let chunk = move |index: usize| -> Box<dyn Chunk + 'a> {
             let positions = index * size..rows.min((index * size).saturating_add(size));
             let ids: Vec<i64> =
                 positions.map(|at| self.start.wrapping_add(self.step.wrapping_mul(at as i64))).collect();
             let count = ids.len();
-            Batch::new(vec![Vector::new(DataType::BigInt, Flat::new(ids))], count)
+            Box::new(Batch::new(vec![Vector::new(DataType::BigInt, Flat::new(ids))], count))
         };
-        Ok(Box::new(BatchScan { morsels: Morsels::new(rows.div_ceil(size)), batch: Box::new(batch) }))
+        Ok(Box::new(BatchScan { morsels: Morsels::new(rows.div_ceil(size)), chunk: Box::new(chunk) }))
     }
 }
 
-/// A scan whose morsels are one batch each.
+/// A scan whose morsels are one chunk each.
 struct BatchScan<'a> {
     morsels: Morsels,
-    batch: Box<dyn Fn(usize) -> Batch + Sync + 'a>,
+    chunk: Box<dyn Fn(usize) -> Box<dyn Chunk + 'a> + Sync + 'a>,
 }
 
-struct BatchReader<'a> {
-    scan: &'a BatchScan<'a>,
+struct BatchReader<'s, 'a> {
+    scan: &'s BatchScan<'a>,
     claimed: usize,
 }
 
@@ -112,13 +114,30 @@ impl Scan for BatchScan<'_> {
     }
 }
 
-impl Reader for BatchReader<'_> {
+impl Reader for BatchReader<'_, '_> {
     fn claim(&mut self) -> Option<usize> {
         self.scan.morsels.claim().inspect(|&morsel| self.claimed = morsel)
     }
 
     fn read(&mut self, consume: &mut dyn FnMut(&mut dyn Chunk) -> Result<()>) -> Result<()> {
-        consume(&mut (self.scan.batch)(self.claimed))
+        consume(&mut *(self.scan.chunk)(self.claimed))
+    }
+}
+
+/// Some rows of a batch. Only the columns that are read get sliced.
+#[derive(Clone)]
+struct Piece<'a> {
+    batch: &'a Batch,
+    rows: std::ops::Range<usize>,
+}
+
+impl Chunk for Piece<'_> {
+    fn rows(&self) -> usize {
+        self.rows.len()
+    }
+
+    fn decode(&mut self, column: usize, selection: Option<&[u32]>) -> Result<Vector> {
+        Batch::new(vec![self.batch.columns[column].slice(self.rows.clone())], self.rows.len()).decode(0, selection)
     }
 }
 

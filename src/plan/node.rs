@@ -201,21 +201,4 @@ impl Plan {
             Self::Shared { columns, .. } => defined(columns),
         }
     }
-
-    /// The direct inputs. A shared source is not among them.
-    pub fn inputs(&self) -> Vec<&Plan> {
-        match self {
-            Self::Scan(_) | Self::Shared { .. } => Vec::new(),
-            Self::Join(join) => vec![&join.left, &join.right],
-            Self::Union { inputs, .. } => inputs.iter().map(|(input, _)| input).collect(),
-            Self::Filter { input, .. }
-            | Self::Project { input, .. }
-            | Self::Aggregate { input, .. }
-            | Self::Window { input, .. }
-            | Self::Sort { input, .. }
-            | Self::Limit { input, .. }
-            | Self::Expand { input, .. }
-            | Self::Explode { input, .. } => vec![input],
-        }
-    }
 }

@@ -52,6 +52,24 @@ macro_rules! definitions {
     };
 }
 
+macro_rules! inputs {
+    ($plan:expr, $iter:ident $(, $mutable:tt)?) => {
+        match $plan {
+            Plan::Scan(_) | Plan::Shared { .. } => Vec::new(),
+            Plan::Join(join) => vec![& $($mutable)? join.left, & $($mutable)? join.right],
+            Plan::Union { inputs, .. } => inputs.$iter().map(|(input, _)| input).collect(),
+            Plan::Filter { input, .. }
+            | Plan::Project { input, .. }
+            | Plan::Aggregate { input, .. }
+            | Plan::Window { input, .. }
+            | Plan::Sort { input, .. }
+            | Plan::Limit { input, .. }
+            | Plan::Expand { input, .. }
+            | Plan::Explode { input, .. } => vec![input],
+        }
+    };
+}
+
 impl Plan {
     /// The expressions of this node, without those of its inputs.
     pub(super) fn exprs(&self) -> Vec<&Expr> {
@@ -95,20 +113,13 @@ impl Plan {
         self.exprs().into_iter().any(Expr::is_volatile)
     }
 
+    /// The direct inputs. A shared source is not among them.
+    pub fn inputs(&self) -> Vec<&Plan> {
+        inputs!(self, iter)
+    }
+
     fn inputs_mut(&mut self) -> Vec<&mut Plan> {
-        match self {
-            Self::Scan(_) | Self::Shared { .. } => Vec::new(),
-            Self::Join(join) => vec![&mut join.left, &mut join.right],
-            Self::Union { inputs, .. } => inputs.iter_mut().map(|(input, _)| input).collect(),
-            Self::Filter { input, .. }
-            | Self::Project { input, .. }
-            | Self::Aggregate { input, .. }
-            | Self::Window { input, .. }
-            | Self::Sort { input, .. }
-            | Self::Limit { input, .. }
-            | Self::Expand { input, .. }
-            | Self::Explode { input, .. } => vec![input],
-        }
+        inputs!(self, iter_mut, mut)
     }
 
     /// Replaces the plan by what `rewrite` makes of it.

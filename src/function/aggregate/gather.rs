@@ -8,7 +8,7 @@ use super::method::{Aggregation, Call, Counted, Method, same_kind};
 use crate::column::order::Direction;
 use crate::column::{DataType, Flat, ListSpan, Lists, TextBuilder, Value, Vector};
 use crate::error::{Error, ErrorKind, Result};
-use crate::function::bound::Accumulator;
+use crate::function::bound::{Accumulator, RowOrder};
 
 /// Rows are numbered in 32 bits.
 pub fn check_collected(values: usize) -> Result<()> {
@@ -19,9 +19,7 @@ pub fn check_collected(values: usize) -> Result<()> {
 }
 
 /// Rows of some columns, each with its group.
-#[derive(Default)]
 pub struct Log {
-    /// Empty until the first rows show their layouts.
     pub columns: Vec<Flat>,
     groups: Vec<u32>,
     column_bytes: usize,
@@ -30,14 +28,16 @@ pub struct Log {
 }
 
 impl Log {
+    pub fn new<'a>(types: impl IntoIterator<Item = &'a DataType>) -> Self {
+        let columns = types.into_iter().map(Flat::empty).collect();
+        Self { columns, groups: Vec::new(), column_bytes: 0, sorted: OnceLock::new() }
+    }
+
     pub fn append(&mut self, columns: &[Flat], groups: &[u32]) -> Result<()> {
         check_collected(self.groups.len() + groups.len())?;
-        for (index, column) in columns.iter().map(Flat::compact).enumerate() {
+        for (logged, column) in self.columns.iter_mut().zip(columns.iter().map(Flat::compact)) {
             self.column_bytes += column.bytes();
-            match self.columns.get_mut(index) {
-                Some(logged) => logged.append(&column),
-                None => self.columns.push(column),
-            }
+            logged.append(&column);
         }
         self.groups.extend_from_slice(groups);
         self.sorted.take();
@@ -75,16 +75,19 @@ impl Log {
         (rows, groups)
     }
 
-    /// All rows sorted by group, and each group's stretch of them.
-    pub fn by_group(&self, group_count: usize) -> (Vec<u32>, Vec<ListSpan>) {
-        let mut rows = Vec::with_capacity(self.groups.len());
+    /// The columns sorted by group, and each group's stretch of them.
+    pub fn into_groups(self, group_count: usize) -> (Vec<Flat>, Vec<ListSpan>) {
+        if group_count == 1 {
+            return (self.columns, vec![ListSpan::between(0, self.groups.len() as u32)]);
+        }
+        let mut end = 0;
         let span = |group| {
-            let start = rows.len() as u32;
-            rows.extend_from_slice(self.rows_of(group));
-            ListSpan::between(start, rows.len() as u32)
+            let span = ListSpan { start: end, length: self.rows_of(group).len() as u32 };
+            end += span.length;
+            span
         };
         let spans = (0..group_count as u32).map(span).collect();
-        (rows, spans)
+        (self.take(self.sorted.get().map_or(&[], |(_, rows)| rows)), spans)
     }
 
     pub fn take(&self, rows: &[u32]) -> Vec<Flat> {
@@ -127,8 +130,8 @@ impl Gather {
 
 impl Method for Gather {
     fn accumulator(self: Arc<Self>, returns: DataType) -> Box<dyn Accumulator> {
-        let columns = self.kept.iter().map(|(_, data_type)| Flat::empty(data_type)).collect();
-        Box::new(Gathered { gather: self, returns, log: Log { columns, ..Log::default() } })
+        let log = Log::new(self.kept.iter().map(|(_, data_type)| data_type));
+        Box::new(Gathered { gather: self, returns, log })
     }
 
     fn over_frames(&self, arguments: &[Vector], _rows: usize, frames: &[ListSpan]) -> Result<Flat> {
@@ -156,8 +159,8 @@ impl Accumulator for Gathered {
     }
 
     fn finish(self: Box<Self>, group_count: usize) -> Result<Vector> {
-        let (rows, spans) = self.log.by_group(group_count);
-        Ok(Vector::new(self.returns, (self.gather.finish)(&self.log.take(&rows), &spans)?))
+        let (columns, spans) = self.log.into_groups(group_count);
+        Ok(Vector::new(self.returns, (self.gather.finish)(&columns, &spans)?))
     }
 
     fn bytes(&self) -> usize {
@@ -174,7 +177,7 @@ pub fn collect_list(call: &Call) -> Result<Aggregation> {
     call.takes(1..=1)?;
     let returns = DataType::array(call.arguments[0].data_type.clone());
     let finish = |columns: &[Flat], spans: &[ListSpan]| Ok(arrays(columns[0].clone(), spans.to_vec()));
-    Ok(Aggregation { depends_on_order: true, ..Gather::aggregation(call.types(), returns, [0], finish) })
+    Ok(Aggregation { order: RowOrder::Kept, ..Gather::aggregation(call.types(), returns, [0], finish) })
 }
 
 pub fn listagg(call: &Call) -> Result<Aggregation> {
@@ -188,9 +191,9 @@ pub fn listagg(call: &Call) -> Result<Aggregation> {
     let mut parameters = call.types();
     parameters[0] = DataType::String;
     let kept = std::iter::once(0).chain(parameters.len() - directions.len()..parameters.len());
-    let depends_on_order = directions.is_empty();
+    let order = if directions.is_empty() { RowOrder::Kept } else { RowOrder::Irrelevant };
     let finish = move |columns: &[Flat], spans: &[ListSpan]| join_texts(columns, spans, &separator, &directions);
-    Ok(Aggregation { depends_on_order, ..Gather::aggregation(parameters, DataType::String, kept, finish) })
+    Ok(Aggregation { order, ..Gather::aggregation(parameters, DataType::String, kept, finish) })
 }
 
 /// Joins each stretch of the first column, in the order of the other columns.

@@ -79,7 +79,7 @@ fn definitions() -> Vec<(Function, Binder)> {
     add(
         Function::new("any_value(x[, ignore_nulls]) [IGNORE NULLS]", "The value in some row.")
             .example("SELECT any_value(id DIV 5) FROM range(5)", "0"),
-        |call| Ok(Aggregation { depends_on_order: false, ..pick::by_position(call, Rule::First)? }),
+        |call| pick::by_position(call, Rule::Any),
     );
     add(
         Function::new("bool_and(condition)", "Whether the condition is true in every row where it is not NULL.")
@@ -237,7 +237,7 @@ fn definitions() -> Vec<(Function, Binder)> {
     add(
         Function::new(
             "approx_count_distinct(x[, relative_error])",
-            "The number of distinct values: exact up to 3,584, then usually within 2%.",
+            "The number of distinct values: exact up to 128, then usually within 3%.",
         )
         .example("SELECT approx_count_distinct(id % 3) FROM range(5)", "3"),
         sketch::approx_count_distinct,
@@ -288,9 +288,8 @@ pub fn settle(call: &Call) -> Result<(&'static str, Aggregation)> {
 
 /// Settles a call of an aggregate. `count(*)` has no arguments.
 pub fn aggregate(name: &str, arguments: &[Argument], options: &AggregateOptions) -> Result<Aggregate> {
-    let (name, Aggregation { parameters, returns, depends_on_order, method }) =
-        settle(&Call { name, arguments, options })?;
+    let (name, Aggregation { parameters, returns, order, method }) = settle(&Call { name, arguments, options })?;
     let result_type = returns.clone();
     let accumulator = Box::new(move || method.clone().accumulator(result_type.clone()));
-    Ok(Aggregate { name, parameters, returns, depends_on_order, accumulator })
+    Ok(Aggregate { name, parameters, returns, order, accumulator })
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use crate::column::order::Direction;
 use crate::column::{Buffer, DataType, Flat, ListSpan, Value, Vector, selection};
 use crate::error::{Error, Result};
-use crate::function::bound::{Accumulator, Argument};
+use crate::function::bound::{Accumulator, Argument, RowOrder};
 use crate::function::entry::Function;
 
 /// The clauses that may follow an aggregate's arguments.
@@ -105,13 +105,13 @@ impl Call<'_> {
 pub struct Aggregation {
     pub parameters: Vec<DataType>,
     pub returns: DataType,
-    pub depends_on_order: bool,
+    pub order: RowOrder,
     pub method: Arc<dyn Method>,
 }
 
 impl Aggregation {
     pub fn new(parameters: Vec<DataType>, returns: DataType, method: impl Method + 'static) -> Self {
-        Self { parameters, returns, depends_on_order: false, method: Arc::new(method) }
+        Self { parameters, returns, order: RowOrder::Irrelevant, method: Arc::new(method) }
     }
 }
 

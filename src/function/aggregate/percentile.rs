@@ -10,10 +10,12 @@ use super::fold::{Fold, Load, State, values};
 use super::gather::{Gather, arrays};
 use super::method::{Aggregation, Call, Method, moves};
 use super::sum::widest_interval;
+use crate::column::hash::mix;
 use crate::column::order::float_key;
-use crate::column::{DataType, Flat, ListSpan, Physical, Primitive, Value, Vector};
+use crate::column::{DataType, Flat, ListSpan, Physical, Primitive, Value, Vector, selection};
 use crate::error::{Error, Result};
 use crate::function::bound::Accumulator;
+use crate::runtime::BATCH_ROWS;
 
 #[derive(Clone, Default)]
 struct Numbers<T: Key>(SmallVec<[T; 2]>);
@@ -78,7 +80,9 @@ impl Request {
 
     fn select<T: Key>(&self, values: &mut [T], found: &mut Vec<Between<T>>) {
         self.locate(values.len() as u64, found, |rank, with_next| {
-            let (_, &mut value, above) = values.select_nth_unstable(rank as usize);
+            let mut near = around_rank(values, rank as usize);
+            let (values, rank) = near.as_mut().map_or((&mut *values, rank as usize), |(near, rank)| (near, *rank));
+            let (_, &mut value, above) = values.select_nth_unstable(rank);
             (value, if with_next { above.iter().copied().min().unwrap_or(value) } else { value })
         });
     }
@@ -123,6 +127,26 @@ impl Request {
         let validity = starts.map(|start| results.is_valid(start)).collect();
         Flat::with_validity(arrays(results, spans).values, validity)
     }
+}
+
+/// Of very many values, a few that include those of `rank` and the next rank, and the rank among the few.
+/// A sample suggests the bounds (Floyd and Rivest); `None` if they miss.
+fn around_rank<T: Key>(values: &[T], rank: usize) -> Option<(Vec<T>, usize)> {
+    const SAMPLE: u64 = 16_384;
+    /// Four standard deviations of a rank in the sample.
+    const MARGIN: usize = 256;
+    let count = Some(values.len() as u64).filter(|&count| count > 16 * SAMPLE)?;
+    let mut sample: Vec<T> = (0..SAMPLE).map(|draw| values[(mix(1, draw) % count) as usize]).collect();
+    sample.sort_unstable();
+    let middle = (rank as u64 * SAMPLE / count) as usize;
+    let (low, high) = (*sample.get(middle.checked_sub(MARGIN)?)?, *sample.get(middle + MARGIN)?);
+    let (mut near, mut below) = (Vec::new(), 0);
+    for block in values.chunks(BATCH_ROWS) {
+        below += block.iter().filter(|&&value| value < low).count();
+        let inside = selection::matching(block.len(), |row| (low <= block[row]) & (block[row] <= high));
+        near.extend(inside.into_iter().map(|row| block[row as usize]));
+    }
+    rank.checked_sub(below).filter(|rank| rank + 1 < near.len()).map(|rank| (near, rank))
 }
 
 /// Some values, of which a stretch is covered. It finds the covered value of any rank.

@@ -3,16 +3,19 @@
 //! Within a batch, a group only notes which row leads. The winners are copied once, when the batch ends.
 
 use std::cmp::Ordering;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::method::{Aggregation, Call, Counted, Method, same_kind};
 use crate::column::order::{compare_rows, float_key};
 use crate::column::{DataType, Flat, ListSpan, NO_ROW, TextReader, Values, Vector};
 use crate::error::Result;
-use crate::function::bound::Accumulator;
+use crate::function::bound::{Accumulator, RowOrder};
+use crate::runtime::simd;
 
 #[derive(Clone, Copy)]
 pub enum Rule {
+    Any,
     First,
     Last,
     /// The row whose key compares this way to all others; of equals, the last.
@@ -22,7 +25,7 @@ pub enum Rule {
 /// Gives the first argument of the row that `rule` picks.
 pub struct Pick {
     pub rule: Rule,
-    /// The argument that is compared. Rows in which it is NULL are skipped.
+    /// Rows in which this argument is NULL are skipped. It is the key of [`Rule::Extreme`].
     pub key: Option<usize>,
 }
 
@@ -30,7 +33,8 @@ pub fn by_position(call: &Call, rule: Rule) -> Result<Aggregation> {
     call.takes(1..=2)?;
     let key = (call.flag(1)? || call.options.ignore_nulls).then_some(0);
     let aggregation = Aggregation::new(call.types(), call.arguments[0].data_type.clone(), Pick { rule, key });
-    Ok(Aggregation { depends_on_order: true, ..aggregation })
+    let order = if matches!(rule, Rule::Any) { RowOrder::Irrelevant } else { RowOrder::Numbered };
+    Ok(Aggregation { order, ..aggregation })
 }
 
 pub fn by_key(call: &Call, wanted: Ordering) -> Result<Aggregation> {
@@ -93,12 +97,11 @@ macro_rules! with_keys {
 }
 
 impl Pick {
-    /// The rows that count, and of those the value and then any other column that is compared.
-    fn load(&self, arguments: &[Vector]) -> (Counted, Vec<Flat>) {
+    /// The rows that count, and of those the value and then, if it is another argument, the one that is `compared`.
+    fn load(&self, arguments: &[Vector], compared: usize) -> (Counted, Vec<Flat>) {
         let counted = Counted::not_null(self.key.map(|key| &arguments[key]));
-        let columns =
-            arguments[..=self.key.unwrap_or(0)].iter().map(|column| counted.of_flat(column.flat().into_owned()));
-        let columns = columns.collect();
+        let indexes = std::iter::once(0).chain((compared > 0).then_some(compared));
+        let columns = indexes.map(|index| counted.of_flat(arguments[index].flat().into_owned())).collect();
         (counted, columns)
     }
 }
@@ -109,10 +112,10 @@ impl Method for Pick {
     }
 
     fn over_frames(&self, arguments: &[Vector], _rows: usize, frames: &[ListSpan]) -> Result<Flat> {
-        let (counted, columns) = self.load(arguments);
+        let (counted, columns) = self.load(arguments, self.key.unwrap_or(0));
         let frames = counted.frames(frames);
         let rows = match self.rule {
-            Rule::First => frames.iter().map(|frame| frame.row(0)).collect(),
+            Rule::Any | Rule::First => frames.iter().map(|frame| frame.row(0)).collect(),
             Rule::Last => frames.iter().map(|frame| frame.row(frame.length.wrapping_sub(1))).collect(),
             Rule::Extreme(wanted) => {
                 with_keys!([&columns[columns.len() - 1]], |keys| sliding_extremes(keys[0], wanted, &frames))
@@ -158,9 +161,9 @@ struct Picks {
 
 /// Gives each row the slot of its group if it `beats` the holder. Returns the groups whose slot changed.
 #[inline(always)]
-fn compete(slots: &mut [u32], groups: &[u32], beats: impl Fn(usize, u32) -> bool) -> Vec<u32> {
+fn compete(slots: &mut [u32], groups: &[u32], rows: Range<usize>, beats: impl Fn(usize, u32) -> bool) -> Vec<u32> {
     let mut changed = Vec::new();
-    for (row, &group) in groups.iter().enumerate() {
+    for (row, &group) in rows.clone().zip(&groups[rows]) {
         let slot = &mut slots[group as usize];
         if *slot == NO_ROW || beats(row, *slot) {
             if *slot == NO_ROW || *slot < IN_BATCH {
@@ -172,24 +175,48 @@ fn compete(slots: &mut [u32], groups: &[u32], beats: impl Fn(usize, u32) -> bool
     changed
 }
 
+/// The rows that can win if all are in one group.
+fn contenders(keys: &Flat, wanted: Option<Ordering>) -> Range<usize> {
+    let (Values::I64(keys), Some(wanted)) = (&keys.values, wanted) else {
+        return 0..if wanted.is_some() { keys.len() } else { keys.len().min(1) };
+    };
+    // Inverting the bits reverses the order.
+    let mask = -i64::from(wanted.is_lt());
+    let best = simd::vectorized(
+        #[inline(always)]
+        || keys.iter().fold(i64::MIN, |best, key| best.max(key ^ mask)) ^ mask,
+    );
+    let block = keys.chunks(64).rposition(|block| block.contains(&best));
+    block.map_or(0..0, |block| block * 64..keys.len().min(block * 64 + 64))
+}
+
 impl Picks {
     fn offer(&mut self, columns: &[Flat], groups: &[u32]) {
         if self.kept.is_empty() {
             self.kept = columns.iter().map(|column| column.slice(0..0).compact()).collect();
         }
         let (slots, key) = (&mut self.slots, columns.len() - 1);
-        let changed = match self.pick.rule {
-            Rule::First => compete(slots, groups, |_, _| false),
-            Rule::Last => compete(slots, groups, |_, _| true),
-            Rule::Extreme(wanted) => with_keys!([&self.kept[key], &columns[key]], |keys| {
+        let wanted = match self.pick.rule {
+            Rule::Any => None,
+            Rule::First => Some(Ordering::Less),
+            Rule::Last => Some(Ordering::Greater),
+            Rule::Extreme(wanted) => Some(wanted),
+        };
+        let rows = if slots.len() == 1 { contenders(&columns[key], wanted) } else { 0..groups.len() };
+        let changed = match wanted {
+            None => compete(slots, groups, rows, |_, _| false),
+            Some(wanted) => with_keys!([&self.kept[key], &columns[key]], |keys| {
                 // Where the key is the value, an equal row would change nothing.
                 let also = if key == 0 { wanted } else { Ordering::Equal };
-                compete(slots, groups, |row, slot| {
+                compete(slots, groups, rows, |row, slot| {
                     let order = keys[1].compare(row, keys[usize::from(slot >= IN_BATCH)], (slot & !IN_BATCH) as usize);
                     (order == wanted) | (order == also)
                 })
             }),
         };
+        if changed.is_empty() {
+            return;
+        }
         let keep = |(slot, &group): (u32, &u32)| std::mem::replace(&mut slots[group as usize], slot) & !IN_BATCH;
         let rows: Vec<u32> = (self.kept[0].len() as u32..).zip(&changed).map(keep).collect();
         for (kept, column) in self.kept.iter_mut().zip(columns) {
@@ -214,7 +241,9 @@ impl Picks {
 impl Accumulator for Picks {
     fn update(&mut self, arguments: &[Vector], groups: &[u32], group_count: usize) -> Result<()> {
         self.slots.resize(group_count, NO_ROW);
-        let (counted, columns) = self.pick.load(arguments);
+        let is_numbered = matches!(self.pick.rule, Rule::First | Rule::Last);
+        let compared = if is_numbered { arguments.len() - 1 } else { self.pick.key.unwrap_or(0) };
+        let (counted, columns) = self.pick.load(arguments, compared);
         self.offer(&columns, &counted.of(groups));
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::Arc;
 
-use hashbrown::hash_table::{Entry, HashTable};
+use hashbrown::HashTable;
 
 use super::gather::{Log, arrays, check_collected};
 use super::method::{Aggregation, Call, Counted, Method, moves, same_kind};
@@ -15,45 +15,74 @@ use crate::error::Result;
 use crate::function::bound::Accumulator;
 
 /// The distinct pairs of group and value, numbered in the order they came.
-#[derive(Default)]
 struct Distinct {
-    /// The value's word, the group and the number.
-    table: HashTable<(u64, u32, u32)>,
+    table: HashTable<Pair>,
     log: Log,
 }
 
+struct Pair {
+    /// The value, or its hash if it is longer.
+    word: u64,
+    group: u32,
+    number: u32,
+}
+
 impl Distinct {
+    fn new(data_type: &DataType) -> Self {
+        Self { table: HashTable::new(), log: Log::new([data_type]) }
+    }
+
     /// The number of each row's pair. No value is NULL.
     fn number(&mut self, values: &Flat, groups: &[u32]) -> Result<Vec<u32>> {
-        let hash = |word: u64, group: u32| mix(mix(0, word), group.into());
-        let (known, mut fresh) = (self.table.len(), Vec::<u32>::new());
-        let word_decides = matches!(values.values, Values::Bool(_) | Values::I64(_) | Values::F64(_));
-        let numbers = words(values).into_iter().zip(groups).enumerate().map(|(row, (word, &group))| {
-            let same_value = |number: usize| {
-                let (other, other_row) = match number.checked_sub(known) {
-                    Some(index) => (values, fresh[index] as usize),
-                    None => (&self.log.columns[0], number),
-                };
-                match (&values.values, &other.values) {
-                    (Values::Text(a), Values::Text(b)) => a.same_text(&a.views()[row], b, &b.views()[other_row]),
-                    _ => compare_rows(values, row, other, other_row).is_eq(),
-                }
-            };
-            let same =
-                |it: &(u64, u32, u32)| (it.0, it.1) == (word, group) && (word_decides || same_value(it.2 as usize));
-            match self.table.entry(hash(word, group), same, |it| hash(it.0, it.1)) {
-                Entry::Occupied(entry) => entry.get().2,
-                Entry::Vacant(entry) => {
-                    fresh.push(row as u32);
-                    entry.insert((word, group, (known + fresh.len() - 1) as u32)).get().2
-                }
+        let logged = &self.log.columns[0];
+        let (numbers, fresh) = match &values.values {
+            Values::Bool(_) | Values::I64(_) | Values::F64(_) => {
+                look_up(&mut self.table, values, groups, |_, _, _| true)
             }
-        });
-        let numbers = numbers.collect();
-        let fresh_groups: Vec<u32> = fresh.iter().map(|&row| groups[row as usize]).collect();
-        self.log.append(&[values.take(&fresh)], &fresh_groups)?;
+            Values::Text(texts) => {
+                let sources = [logged.texts(), texts].map(|texts| (texts, texts.views()));
+                look_up(&mut self.table, values, groups, |row, is_fresh, other_row| {
+                    let (others, views) = sources[usize::from(is_fresh)];
+                    texts.same_text(&sources[1].1[row], others, &views[other_row])
+                })
+            }
+            _ => look_up(&mut self.table, values, groups, |row, is_fresh, other_row| {
+                compare_rows(values, row, if is_fresh { values } else { logged }, other_row).is_eq()
+            }),
+        };
+        if !fresh.is_empty() {
+            let fresh_groups: Vec<u32> = fresh.iter().map(|&row| groups[row as usize]).collect();
+            self.log.append(&[values.take(&fresh)], &fresh_groups)?;
+        }
         Ok(numbers)
     }
+}
+
+/// Gives the number of each row's pair, and the rows whose pairs are new.
+/// `same_value` compares a row with one of the log or, if its flag is set, with an earlier one of `values`.
+fn look_up(
+    table: &mut HashTable<Pair>,
+    values: &Flat,
+    groups: &[u32],
+    same_value: impl Fn(usize, bool, usize) -> bool,
+) -> (Vec<u32>, Vec<u32>) {
+    let hash = |word: u64, group: u32| mix(u64::from(group).wrapping_mul(0xBF58_476D_1CE4_E5B9), word);
+    let (known, mut fresh, mut numbers) = (table.len(), Vec::<u32>::new(), vec![0; groups.len()]);
+    for (row, ((word, &group), number)) in words(values).into_iter().zip(groups).zip(&mut numbers).enumerate() {
+        let is_same = |pair: &Pair| match (pair.number as usize).checked_sub(known) {
+            _ if pair.word != word || pair.group != group => false,
+            Some(index) => same_value(row, true, fresh[index] as usize),
+            None => same_value(row, false, pair.number as usize),
+        };
+        if let Some(pair) = table.find(hash(word, group), is_same) {
+            *number = pair.number;
+        } else {
+            *number = table.len() as u32;
+            table.insert_unique(hash(word, group), Pair { word, group, number: *number }, |it| hash(it.word, it.group));
+            fresh.push(row as u32);
+        }
+    }
+    (numbers, fresh)
 }
 
 /// Counts the distinct values in a frame that slides forward.
@@ -69,7 +98,7 @@ pub struct SlidingTally {
 impl SlidingTally {
     pub fn new(column: &Vector, frames: &[ListSpan]) -> Result<Self> {
         let counted = Counted::not_null([column]);
-        let (column, mut distinct) = (counted.of_flat(column.flat().into_owned()), Distinct::default());
+        let (column, mut distinct) = (counted.of_flat(column.flat().into_owned()), Distinct::new(column.data_type()));
         let numbers = distinct.number(&column, &vec![0; column.len()])?;
         let values = distinct.log.columns.remove(0);
         Ok(Self {
@@ -161,7 +190,9 @@ enum Tally {
 
 impl Method for Tally {
     fn accumulator(self: Arc<Self>, returns: DataType) -> Box<dyn Accumulator> {
-        Box::new(Tallies { tally: *self, returns, distinct: Distinct::default(), counts: Vec::new() })
+        let element = returns.element().filter(|_| matches!(*self, Self::Set));
+        let distinct = Distinct::new(element.unwrap_or(&returns));
+        Box::new(Tallies { tally: *self, returns, distinct, counts: Vec::new() })
     }
 
     fn over_frames(&self, arguments: &[Vector], _rows: usize, frames: &[ListSpan]) -> Result<Flat> {
@@ -199,24 +230,23 @@ impl Accumulator for Tallies {
 
     fn merge(&mut self, other: &dyn Accumulator, from: &[u32], into: &[u32], _group_count: usize) -> Result<()> {
         let other = same_kind::<Self>(other);
-        let Some(values) = other.distinct.log.columns.first() else { return Ok(()) };
+        let values = &other.distinct.log.columns[0];
         let (rows, groups) = other.distinct.log.select(from, into);
         self.add(&values.take(&rows), &groups, rows.iter().map(|&row| other.counts[row as usize]))
     }
 
     fn finish(self: Box<Self>, group_count: usize) -> Result<Vector> {
-        let log = &self.distinct.log;
-        let values = |data_type: &DataType| log.columns.first().cloned().unwrap_or_else(|| Flat::empty(data_type));
+        let log = self.distinct.log;
         let results = match self.tally {
             Tally::Set => {
-                let (rows, spans) = log.by_group(group_count);
-                arrays(values(self.returns.element().unwrap_or(&DataType::Null)).take(&rows), spans)
+                let (mut columns, spans) = log.into_groups(group_count);
+                arrays(columns.remove(0), spans)
             }
             Tally::Mode(direction) => {
-                let values = values(&self.returns);
+                let values = &log.columns[0];
                 let before = |&a: &u32, &b: &u32| {
                     let (a, b) = (a as usize, b as usize);
-                    self.counts[b].cmp(&self.counts[a]).then_with(|| direction.compare(&values, a, &values, b))
+                    self.counts[b].cmp(&self.counts[a]).then_with(|| direction.compare(values, a, values, b))
                 };
                 let mode = |group| log.rows_of(group).iter().copied().min_by(before).unwrap_or(NO_ROW);
                 values.take_or_null(&(0..group_count as u32).map(mode).collect::<Vec<_>>())
