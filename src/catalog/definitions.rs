@@ -1,13 +1,14 @@
 //! The temporary tables and views of a session.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use super::files::FileSource;
 use crate::format::Table;
 use crate::function::Context;
 use crate::runtime::lock;
-use crate::sql::ast::{Ident, Query};
+use crate::sql::ast::{Ident, Name, Query};
 
 /// Names and what they stand for. A clone is a snapshot, and costs nothing until one side changes.
 #[derive(Clone, Default)]
@@ -22,7 +23,7 @@ pub struct Definition {
 /// The rows that `CACHE TABLE` keeps.
 pub struct Cache {
     pub rows: Arc<dyn Table>,
-    /// The names, in lower case, that a view's query reads. Redefining one outdates the rows.
+    /// The names, in lower case, that a view's query reads; stored ones with their database. Redefining one outdates the rows.
     pub reads: BTreeSet<String>,
 }
 
@@ -44,6 +45,8 @@ pub struct View {
     /// A Byzer step sees names as they stood when it was made, so it may replace one that it reads.
     /// A view of `CREATE VIEW` has `None`, and sees them as they stand when it is used.
     pub sees: Option<Definitions>,
+    /// For a stored view, the folder that its relative paths start from.
+    pub folder: Option<PathBuf>,
 }
 
 impl Definition {
@@ -55,6 +58,11 @@ impl Definition {
 impl Definitions {
     pub fn get(&self, name: &str) -> Option<&Arc<Definition>> {
         self.0.get(&name.to_lowercase())
+    }
+
+    /// A name with a database is never a temporary one.
+    pub fn find(&self, name: &Name) -> Option<&Arc<Definition>> {
+        self.get(&name.last.text).filter(|_| name.qualifier.is_empty())
     }
 
     /// In the order of their names.
@@ -77,8 +85,17 @@ impl Definitions {
     /// Drops the cached rows of every view that reads `name`.
     pub fn outdate_readers(&self, name: &str) {
         let name = name.to_lowercase();
+        self.outdate(&|read| *read == name);
+    }
+
+    /// Drops the cached rows of every view that reads anything in a database.
+    pub fn outdate_database(&self, database: &str) {
+        self.outdate(&|read| read.split_once('.').is_some_and(|(known, _)| known == database));
+    }
+
+    fn outdate(&self, has_changed: &dyn Fn(&String) -> bool) {
         for definition in self.iter() {
-            lock(&definition.cache).take_if(|cache| cache.reads.contains(&name));
+            lock(&definition.cache).take_if(|cache| cache.reads.iter().any(has_changed));
         }
     }
 }

@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use crate::column::{Field, Zone};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Span};
 use crate::format::Table;
 use crate::format::csv::{CsvOptions, CsvTable};
 #[cfg(feature = "parquet")]
 use crate::format::parquet::{ParquetOptions, ParquetTable};
 use crate::runtime::{Runtime, lock};
-use crate::sql::ast::{CreateTable, Ident, Property};
-use crate::storage::{self, DataFile};
+use crate::sql::ast::{CreateTable, Ident, Property, same_name};
+use crate::storage::{self, DataFile, Mounts};
 
 /// Extensions of other formats than CSV. Read as CSV, such a file would give nonsense or a puzzling error.
 const NOT_CSV: [&str; 8] = ["parquet", "orc", "avro", "json", "jsonl", "ndjson", "xlsx", "xls"];
@@ -52,12 +52,19 @@ impl FileFormat {
 pub struct FileSource {
     /// `None` if the names of the files are to say.
     format: Option<FileFormat>,
-    path: String,
-    options: Vec<Property>,
+    pub(super) path: String,
+    /// Each with its place in the statement, if it has one.
+    options: Vec<(String, String, Option<Span>)>,
     /// Empty if the file is to say.
     columns: Vec<Field>,
     /// Whether types are found from the content, unless an option says otherwise.
     finds_types: bool,
+    /// Whether text is read as it is written, with nothing detected and no default of the session's.
+    verbatim: bool,
+}
+
+fn placed(options: &[Property]) -> Vec<(String, String, Option<Span>)> {
+    options.iter().map(|Property { key, value }| (key.text.clone(), value.clone(), Some(key.span.clone()))).collect()
 }
 
 impl FileSource {
@@ -71,12 +78,19 @@ impl FileSource {
             }
             (None, _) => None,
         };
-        Ok(Self { format, path: path.into(), options: options.to_vec(), columns: Vec::new(), finds_types: true })
+        Ok(Self {
+            format,
+            path: path.into(),
+            options: placed(options),
+            columns: Vec::new(),
+            finds_types: true,
+            verbatim: false,
+        })
     }
 
     /// The files behind `CREATE TEMPORARY TABLE … USING` or Byzer's `load`.
     pub fn declared(table: &CreateTable) -> Result<Self> {
-        let (paths, options): (Vec<_>, _) =
+        let (paths, options): (Vec<_>, Vec<_>) =
             table.storage.options.iter().cloned().partition(|option| option.key.is("path"));
         let paths: Vec<_> = paths.into_iter().map(|option| option.value).chain(table.location.clone()).collect();
         let (Some(format), [path], None) = (&table.storage.format, paths.as_slice(), &table.like) else {
@@ -85,7 +99,29 @@ impl FileSource {
         };
         let format = Some(FileFormat::stated(format)?);
         let columns = table.columns.iter().map(|column| Field::new(&column.name.text, column.data_type.clone()));
-        Ok(Self { format, path: path.clone(), options, columns: columns.collect(), finds_types: false })
+        Ok(Self {
+            format,
+            path: path.clone(),
+            options: placed(&options),
+            columns: columns.collect(),
+            finds_types: false,
+            verbatim: false,
+        })
+    }
+
+    /// The files of a stored table, which lists them itself.
+    pub(super) fn stored(
+        label: String,
+        format: &str,
+        options: Vec<(String, String)>,
+        columns: &[Field],
+        verbatim: bool,
+    ) -> Result<Self> {
+        let format = Some(FileFormat::named(format).ok_or_else(|| unreadable(format))?);
+        // Only writing heeds these: a file shows how it is compressed.
+        let options = options.into_iter().filter(|(key, _)| !same_name(key, "compression") && !same_name(key, "codec"));
+        let options = options.map(|(key, value)| (key, value, None)).collect();
+        Ok(Self { format, path: label, options, columns: columns.to_vec(), finds_types: false, verbatim })
     }
 }
 
@@ -114,12 +150,24 @@ enum Options {
 #[derive(Clone, Default)]
 pub struct FileCache(Arc<Mutex<Vec<Entry>>>);
 
-type Entry = (Key, Arc<dyn Table>);
+/// A table without a key, such as a stored one, is not used again. It is here only to name its files.
+type Entry = (Option<Key>, Arc<dyn Table>);
 
 impl FileCache {
     /// Makes the next statement see the files as they are then.
     pub fn close_files(&self) {
         lock(&self.0).clear();
+    }
+
+    /// Like [`Self::close_files`], but their paths stay known.
+    pub fn reopen(&self) {
+        lock(&self.0).iter_mut().for_each(|(key, _)| *key = None);
+    }
+
+    pub(super) fn remember(&self, table: Arc<dyn Table>) {
+        let entries = &mut *lock(&self.0);
+        entries.retain(|(key, known)| key.is_some() || known.label() != table.label());
+        entries.push((None, table));
     }
 
     pub fn paths(&self) -> Vec<PathBuf> {
@@ -134,38 +182,47 @@ pub struct OpenFiles {
     pub csv_defaults: CsvOptions,
     /// `None` until the user sets one.
     pub zone: Option<Zone>,
+    pub mounts: Mounts,
     pub runtime: Runtime,
 }
 
 impl OpenFiles {
-    pub fn open(&self, source: &FileSource) -> Result<Arc<dyn Table>> {
-        let FileSource { format, path, columns, .. } = source;
-        let (files, zone) = (storage::list(path, &self.runtime)?, self.zone.as_ref());
-        let options = self.options(source, format.unwrap_or_else(|| FileFormat::of_files(&files)))?;
-        let key = Key { path: path.clone(), options, columns: columns.clone(), zone: zone.map(Zone::name) };
+    /// The source's path is a local one.
+    pub(super) fn open(&self, source: &FileSource) -> Result<Arc<dyn Table>> {
+        let files = storage::list(&source.path, &self.runtime)?;
+        let (options, zone) = (self.options(source, &files)?, self.zone.as_ref().map(Zone::name));
+        let key = Some(Key { path: source.path.clone(), options, columns: source.columns.clone(), zone });
         if let Some((_, table)) = lock(&self.cache.0).iter().find(|(known, _)| *known == key) {
             return Ok(table.clone());
         }
-        let table: Arc<dyn Table> = match &key.options {
-            Options::Csv(options) => Arc::new(CsvTable::of_files(path, files, options, columns, zone, &self.runtime)?),
-            #[cfg(feature = "parquet")]
-            Options::Parquet(options) => {
-                Arc::new(ParquetTable::open(path, files, columns, options, zone.unwrap_or(&Zone::UTC))?)
-            }
-        };
+        let table = self.read(source, files)?;
         lock(&self.cache.0).push((key, table.clone()));
         Ok(table)
     }
 
-    fn options(&self, source: &FileSource, format: FileFormat) -> Result<Options> {
+    /// A new table over files that are listed already.
+    pub(super) fn read(&self, source: &FileSource, files: Vec<DataFile>) -> Result<Arc<dyn Table>> {
+        let (FileSource { path, columns, .. }, zone) = (source, self.zone.as_ref());
+        Ok(match self.options(source, &files)? {
+            Options::Csv(options) => Arc::new(CsvTable::of_files(path, files, &options, columns, zone, &self.runtime)?),
+            #[cfg(feature = "parquet")]
+            Options::Parquet(options) => {
+                Arc::new(ParquetTable::open(path, files, columns, &options, zone.unwrap_or(&Zone::UTC))?)
+            }
+        })
+    }
+
+    fn options(&self, source: &FileSource, files: &[DataFile]) -> Result<Options> {
         let set_each = |set: &mut dyn FnMut(&str, &str) -> Result<()>| {
-            let set_one =
-                |Property { key, value }: &Property| set(&key.text, value).map_err(|error| error.at(&key.span));
+            let set_one = |(key, value, span): &(String, String, Option<Span>)| {
+                set(key, value).map_err(|error| span.iter().fold(error, Error::at))
+            };
             source.options.iter().try_for_each(set_one)
         };
-        match format {
+        match source.format.unwrap_or_else(|| FileFormat::of_files(files)) {
             FileFormat::Csv => {
-                let mut options = self.csv_defaults.clone();
+                let verbatim = || CsvOptions { verbatim: true, ..CsvOptions::default() };
+                let mut options = if source.verbatim { verbatim() } else { self.csv_defaults.clone() };
                 set_each(&mut |key, value| options.set(key, value))?;
                 options.infer_schema.get_or_insert(source.finds_types);
                 Ok(Options::Csv(Box::new(options)))

@@ -10,11 +10,30 @@ use crate::runtime::Runtime;
 pub struct Layout {
     pub fields: Vec<Field>,
     pub zone: Zone,
-    /// What stands for NULL, if the user chose it.
-    pub null: Option<String>,
-    /// Whether the result is stored, and so is likely to be read again.
-    pub is_file: bool,
+    pub style: Style,
     pub runtime: Runtime,
+}
+
+/// What a user may choose about a format. Each format heeds its own part.
+#[derive(Clone)]
+pub struct Style {
+    pub null: Option<String>,
+    pub separator: Option<u8>,
+    pub has_header: bool,
+    pub quote: Option<u8>,
+    /// What goes before a quote inside quotes, if not another quote.
+    pub escape: Option<u8>,
+    /// Parquet's compression, by name.
+    pub codec: Option<String>,
+    /// Whether the text is likely to be read again, by a reader that skips what looks like no data.
+    pub meets_detection: bool,
+}
+
+impl Default for Style {
+    fn default() -> Self {
+        let quote = Some(b'"');
+        Self { null: None, separator: None, has_header: true, quote, escape: None, codec: None, meets_detection: false }
+    }
 }
 
 /// Encodes one result. Only [`Encoder::encode`] and [`Encoder::assist`] are called side by side.

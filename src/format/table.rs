@@ -7,6 +7,7 @@ use super::prune::Pruner;
 use crate::column::{Field, Vector};
 use crate::error::{Error, Result};
 use crate::runtime::Runtime;
+use crate::sql::ast::same_name;
 
 /// The index of the STRING column behind `input_file_name()`. Only tables that [`Table::has_files`] have it.
 pub const FILE_NAME_COLUMN: usize = usize::MAX;
@@ -56,6 +57,18 @@ pub trait Table: Send + Sync {
     fn has_files(&self) -> bool {
         false
     }
+}
+
+/// Fails if two columns have one name, as a table's may not.
+pub fn refuse_repeats(fields: &[Field]) -> Result<()> {
+    for (index, Field { name, .. }) in fields.iter().enumerate() {
+        if fields[..index].iter().any(|earlier| same_name(&earlier.name, name)) {
+            return Err(
+                Error::sql(format!("the column `{name}` already exists")).hint("give each column a name of its own")
+            );
+        }
+    }
+    Ok(())
 }
 
 /// One pass over a table, shared by all workers.

@@ -5,6 +5,7 @@ mod build;
 mod explain;
 mod node;
 mod optimize;
+mod store;
 mod walk;
 
 pub use bind::bind;
@@ -13,3 +14,4 @@ pub use node::{
     AggregateCall, ColumnIds, Join, JoinKey, JoinKind, Plan, SharedPlan, Side, SortKey, TableScan, WindowCall,
 };
 pub use optimize::optimize;
+pub use store::{Assignment, Matching, Target};

@@ -2,6 +2,7 @@
 
 use super::declaration::{Column, Input, Kind, Need};
 use super::locate::Sources;
+use crate::sql::{literal, quoted};
 use crate::{DataType, Error, Field, Result, Session};
 
 /// How one file, glob or folder is read as an input.
@@ -136,13 +137,4 @@ fn null(column: &Column) -> String {
     let value =
         if column.kind == Kind::Any { "NULL".into() } else { format!("CAST(NULL AS {})", sql_type(column.kind)) };
     format!("{value} AS {}", quoted(&column.name))
-}
-
-pub fn quoted(name: &str) -> String {
-    format!("`{}`", name.replace('`', "``"))
-}
-
-/// Text as a SQL string. A dollar sign is escaped too, since it could start a variable.
-fn literal(text: &str) -> String {
-    format!("'{}'", text.replace('\\', r"\\").replace('\'', r"\'").replace('$', r"\u0024"))
 }

@@ -3,7 +3,8 @@
 use super::annotation::unknown;
 use super::declaration::{Input, Report};
 use super::locate::{Sources, ambiguous};
-use super::mapping::{Mapping, empty, map, quoted};
+use super::mapping::{Mapping, empty, map};
+use crate::sql::quoted;
 use crate::{Error, Output, Result, Script, Session};
 
 /// A view keeps these as they were when it was made.

@@ -7,13 +7,13 @@ use std::sync::Arc;
 use super::job::{Job, fields_of};
 use super::probe::doubts;
 use super::state::State;
-use crate::catalog::{Cache, Definition, FileSource, Source, View};
-use crate::column::Field;
+use super::store;
+use crate::catalog::{Cache, FileSource, Source, TableName, View};
 use crate::error::{Error, Result};
-use crate::format::{MemoryTable, Table};
+use crate::format::{MemoryTable, Table, refuse_repeats};
 use crate::plan::ColumnIds;
 use crate::runtime::lock;
-use crate::sql::ast::{CreateTable, CreateView, IfExists, Name, Query, same_name};
+use crate::sql::ast::{CreateTable, CreateView, IfExists, Name, Query};
 
 pub fn create_view(state: &mut State, view: CreateView) -> Result<()> {
     let CreateView { name, if_exists, columns, query, .. } = view;
@@ -21,8 +21,8 @@ pub fn create_view(state: &mut State, view: CreateView) -> Result<()> {
         return Ok(());
     }
     let sees = state.is_byzer.then(|| state.definitions.clone());
-    let context = state.settings.context(state.is_byzer);
-    let view = View { name: name.last.text.clone(), columns, context, query, sees };
+    let context = state.context();
+    let view = View { name: name.last.text.clone(), columns, context, query, sees, folder: None };
     define(state, name, Source::View(Arc::new(view)))
 }
 
@@ -68,17 +68,6 @@ fn define(state: &mut State, name: Name, source: Source) -> Result<()> {
     Ok(())
 }
 
-pub fn refuse_repeats(fields: &[Field]) -> Result<()> {
-    for (index, Field { name, .. }) in fields.iter().enumerate() {
-        if fields[..index].iter().any(|earlier| same_name(&earlier.name, name)) {
-            return Err(
-                Error::sql(format!("the column `{name}` already exists")).hint("give each column a name of its own")
-            );
-        }
-    }
-    Ok(())
-}
-
 fn materialize(job: &Job, name: &Name, query: &Query) -> Result<Arc<dyn Table>> {
     let result = job.collect(query)?;
     let doubts = doubts(job, query, &result.fields);
@@ -86,33 +75,37 @@ fn materialize(job: &Job, name: &Name, query: &Query) -> Result<Arc<dyn Table>> 
     Ok(Arc::new(table.holding(result.memory, doubts)))
 }
 
-/// `None` if there is no such name and `if_exists` allows that.
-fn find(state: &State, name: &Name, if_exists: bool) -> Result<Option<Arc<Definition>>> {
-    match state.job().catalog.definition(name) {
-        Ok(definition) => Ok(Some(definition.clone())),
-        Err(_) if if_exists => Ok(None),
-        Err(error) => Err(error),
+/// A temporary name hides a stored one.
+pub fn drop(state: &mut State, name: &Name, view: bool, if_exists: bool) -> Result<()> {
+    if state.definitions.find(name).is_none() {
+        return store::drop_stored(state, name, view, if_exists);
     }
+    state.definitions.remove(&name.last.text);
+    Ok(())
 }
 
-pub fn drop(state: &mut State, name: &Name, if_exists: bool) -> Result<()> {
-    if let Some(definition) = find(state, name, if_exists)? {
-        state.definitions.remove(&definition.name);
-    }
-    Ok(())
+/// A stored table is read from its files each time, so there is nothing to cache or forget.
+fn require_stored(job: &Job, name: &Name) -> Result<()> {
+    job.catalog.entry(name)?.map(|_| ()).ok_or_else(|| job.catalog.unknown(name))
 }
 
 pub fn cache(state: &mut State, name: Name, query: Option<Query>) -> Result<()> {
     let mut trial = state.definitions.clone();
     if let Some(query) = query {
         may_create(state, &name, IfExists::Fail)?;
-        let context = state.settings.context(state.is_byzer);
-        let view =
-            View { name: name.last.text.clone(), columns: Vec::new(), context, query, sees: Some(trial.clone()) };
+        let context = state.context();
+        let view = View {
+            name: name.last.text.clone(),
+            columns: Vec::new(),
+            context,
+            query,
+            sees: Some(trial.clone()),
+            folder: None,
+        };
         trial.define(&name.last.text, Source::View(Arc::new(view)));
     }
     let job = state.job_under(trial.clone());
-    let definition = job.catalog.definition(&name)?;
+    let Some(definition) = trial.find(&name) else { return require_stored(&job, &name) };
     if lock(&definition.cache).is_none() && !matches!(definition.source, Source::Memory(_)) {
         let rows = materialize(&job, &name, &Query::all_of_table(name.clone()))?;
         *lock(&definition.cache) = Some(Cache { rows, reads: job.catalog.names_read() });
@@ -122,14 +115,21 @@ pub fn cache(state: &mut State, name: Name, query: Option<Query>) -> Result<()> 
 }
 
 pub fn uncache(state: &State, name: &Name, if_exists: bool) -> Result<()> {
-    find(state, name, if_exists)?.and_then(|definition| definition.uncache());
-    Ok(())
+    match state.definitions.find(name).map(|definition| definition.uncache()) {
+        None if !if_exists => require_stored(&state.job(), name),
+        _ => Ok(()),
+    }
 }
 
 /// Forgets what is known of the files, and reads a cached table again.
 pub fn refresh(state: &mut State, name: Name) -> Result<()> {
     state.files.close_files();
-    let was_cached = state.job().catalog.definition(&name)?.uncache().is_some();
+    let Some(definition) = state.definitions.find(&name) else {
+        require_stored(&state.job(), &name)?;
+        state.definitions.outdate_readers(&TableName::of(&name, state.database())?.to_string());
+        return store::repair(state, &name);
+    };
+    let was_cached = definition.uncache().is_some();
     state.definitions.outdate_readers(&name.last.text);
     if was_cached { cache(state, name, None) } else { Ok(()) }
 }

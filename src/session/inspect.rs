@@ -7,7 +7,8 @@ use regex::{Regex, RegexBuilder};
 use super::answer::Answer;
 use super::job::{Job, fields_of};
 use super::probe::{doubts, select_from};
-use crate::catalog::{Definitions, Source};
+use super::state::State;
+use crate::catalog::{Entry, Source, TableName};
 use crate::column::{DataType, Field, Value};
 use crate::error::{Error, Result};
 use crate::format::write::printed;
@@ -66,6 +67,9 @@ pub fn explain(job: &Job, statement: &Statement, analyze: bool) -> Result<Answer
     let query = match &statement.kind {
         StatementKind::Query(query) => query,
         StatementKind::CreateView(view) => &view.query,
+        StatementKind::Insert(insert) => &insert.query,
+        StatementKind::Export(export) => &export.query,
+        StatementKind::CreateTable(table) if let Some(query) = &table.query => query,
         _ => return Err(Error::sql("only a query can be explained").at(&statement.span)),
     };
     let text = job.attempt(query, |plan, _| {
@@ -76,14 +80,31 @@ pub fn explain(job: &Job, statement: &Statement, analyze: bool) -> Result<Answer
     Ok(Answer::texts(["plan"], text.lines().map(|line| [line])))
 }
 
-pub fn show_tables(definitions: &Definitions, pattern: Option<&str>, views_only: bool) -> Result<Answer> {
+pub fn show_databases(state: &State, pattern: Option<&str>) -> Result<Answer> {
     let pattern = name_pattern(pattern)?;
-    let listed = definitions.iter().filter(|definition| {
+    let names = state.warehouse.databases()?.into_iter().filter(|name| pattern.is_match(name));
+    Ok(Answer::texts(["namespace"], names.map(|name| [name])))
+}
+
+/// Those of one database, and then the temporary ones.
+pub fn show_tables(state: &State, database: Option<&Ident>, pattern: Option<&str>, views_only: bool) -> Result<Answer> {
+    let (pattern, database) = (name_pattern(pattern)?, database.map_or(Ok(state.database().into()), TableName::part)?);
+    let (_held, mut rows) = (state.warehouse.hold_database(&database, &state.runtime)?, Vec::new());
+    for table in state.warehouse.names(&database)?.into_iter().filter(|name| pattern.is_match(name)) {
+        let name = TableName { database: database.clone(), table };
+        if !views_only || matches!(state.warehouse.read(&name)?, Some(Entry::View(_))) {
+            rows.push([name.database.into(), name.table.into(), false.into()]);
+        }
+    }
+    let temporary = state.definitions.iter().filter(|definition| {
         pattern.is_match(&definition.name) && (!views_only || matches!(definition.source, Source::View(_)))
     });
+    rows.extend(temporary.map(|definition| ["".into(), definition.name.as_str().into(), true.into()]));
     let name = if views_only { "viewName" } else { "tableName" };
-    let columns = [("namespace", DataType::String), (name, DataType::String), ("isTemporary", DataType::Boolean)];
-    Ok(Answer::rows(columns, listed.map(|definition| ["".into(), definition.name.as_str().into(), true.into()])))
+    Ok(Answer::rows(
+        [("namespace", DataType::String), (name, DataType::String), ("isTemporary", DataType::Boolean)],
+        rows,
+    ))
 }
 
 pub fn show_functions(pattern: Option<&str>) -> Result<Answer> {

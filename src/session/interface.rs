@@ -1,19 +1,19 @@
 //! The [`Session`] that callers hold.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::answer::Answer;
-use super::define::refuse_repeats;
-use super::destination::{Destination, Discard};
+use super::destination::Discard;
 use super::output::Output;
 use super::rows::Rows;
 use super::state::State;
-use super::statement;
+use super::{statement, store};
 use crate::catalog::Source;
 use crate::column::{Batch, Field, Value, Vector};
 use crate::error::{Error, Result};
-use crate::format::MemoryTable;
+use crate::format::{MemoryTable, refuse_repeats};
 use crate::runtime::{MemoryBudget, STACK_BYTES};
 use crate::sql;
 
@@ -113,6 +113,32 @@ impl Session {
         self.0.csv_defaults.set(option, value)
     }
 
+    /// Sets the folder of stored tables and views, which is `stoa-warehouse` until then.
+    /// The first statement that stores something makes it.
+    ///
+    /// ```
+    /// let folder = tempfile::tempdir()?;
+    /// let mut session = stoa::Session::new();
+    /// session.set_warehouse(folder.path());
+    /// session.execute("CREATE DATABASE shop; CREATE TABLE shop.ids AS SELECT * FROM range(3)")?;
+    /// session.set_database("shop")?;
+    /// assert_eq!(session.query("SELECT sum(id) FROM ids")?.into_values()?, [[3.into()]]);
+    /// # Ok::<(), stoa::Error>(())
+    /// ```
+    pub fn set_warehouse(&mut self, folder: impl AsRef<Path>) {
+        self.0.warehouse.root = folder.as_ref().into();
+    }
+
+    /// Does what `USE name` does.
+    pub fn set_database(&mut self, name: &str) -> Result<()> {
+        self.execute(&format!("USE {}", sql::quoted(name)))
+    }
+
+    /// Lets a local folder stand in for all paths that start with `url`, such as `obs://bucket`.
+    pub fn mount(&mut self, url: &str, folder: impl AsRef<Path>) {
+        self.0.mounts.add(url, folder.as_ref());
+    }
+
     /// Makes columns of one length a temporary table, in place of any other of that name.
     ///
     /// ```
@@ -142,7 +168,7 @@ impl Session {
     /// Like [`Session::execute`], for a script with a name.
     pub fn execute_script(&mut self, mut script: Script) -> Result<()> {
         while script.next_line().is_some() {
-            self.advance(&mut script, Some(&mut Discard))?;
+            self.advance(&mut script, &mut |state, answer| answer.deliver(&state.job(), &mut Discard))?;
         }
         Ok(())
     }
@@ -183,13 +209,16 @@ impl Session {
 
     /// Runs a script's next statement and writes its result, if it has one.
     pub fn step(&mut self, script: &mut Script, output: &mut Output) -> Result<()> {
-        let outcome = self.advance(script, Some(output));
+        let outcome = self.advance(script, &mut |state, answer| match output.next_table()? {
+            Some(table) => store::store_result(state, answer, &table),
+            None => answer.deliver(&state.job(), output),
+        });
         output.spare(|| self.0.files.paths()).and(outcome)
     }
 
     /// Runs a script's next statement only for what it defines or sets. A query is passed over.
     pub fn skip(&mut self, script: &mut Script) -> Result<()> {
-        self.advance(script, None)
+        self.advance(script, &mut |_, _| Ok(()))
     }
 
     /// The remarks that statements have left since the last call, such as that rows were dropped.
@@ -202,11 +231,12 @@ impl Session {
         Canceller(self.0.runtime.cancelled.clone())
     }
 
-    fn advance(&mut self, script: &mut Script, destination: Option<&mut dyn Destination>) -> Result<()> {
-        stacker::grow(STACK_BYTES, || match self.next_answer(script)?.zip(destination) {
-            Some((answer, destination)) => answer.deliver(&self.0.job(), destination),
-            None => Ok(()),
-        })
+    fn advance(
+        &mut self,
+        script: &mut Script,
+        deliver: &mut dyn FnMut(&mut State, Answer) -> Result<()>,
+    ) -> Result<()> {
+        stacker::grow(STACK_BYTES, || self.next_answer(script)?.map_or(Ok(()), |answer| deliver(&mut self.0, answer)))
     }
 
     /// Runs the next statement, if there is one, short of delivering its answer.

@@ -14,7 +14,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::exec;
 use crate::format::{FILE_NAME_COLUMN, Table};
 use crate::function::Context;
-use crate::plan::{self, ColumnIds, Plan};
+use crate::plan::{self, ColumnIds, Plan, Target};
 use crate::runtime::Runtime;
 use crate::sql::ast::Query;
 
@@ -25,6 +25,8 @@ pub struct Job {
     pub parameters: Vec<(String, Value)>,
     pub runtime: Runtime,
     pub optimizes: bool,
+    /// What the query's rows are to be stored in.
+    pub target: Option<Target>,
     /// Whether a type has changed since the running plan was made.
     pub is_stale: AtomicBool,
 }
@@ -43,7 +45,8 @@ impl Job {
 
     /// Binds a query under the types as they are known now.
     pub fn bind_once(&self, query: &Query, ids: &mut ColumnIds) -> Result<Plan> {
-        plan::bind(query, &self.catalog, &self.context, &self.parameters, ids)
+        let plan = plan::bind(query, &self.catalog, &self.context, &self.parameters, ids)?;
+        self.target.iter().try_fold(plan, |plan, target| target.fit(plan, &self.context, ids))
     }
 
     /// The optimized plan, and the columns of its result.

@@ -17,6 +17,7 @@ mod rows;
 mod settings;
 mod state;
 mod statement;
+mod store;
 
 pub use interface::{Canceller, Script, Session};
 pub use output::Output;

@@ -7,10 +7,12 @@ use std::sync::{Mutex, PoisonError};
 use super::destination::{Destination, Draft};
 use crate::column::{Batch, Field, Zone};
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::write::{Encoder, Format, Layout};
+use crate::format::write::{Encoder, Format, Recipe};
 use crate::format::{Piece, Writer};
 use crate::runtime::{Runtime, lock};
-use crate::storage::output::{Packer, Packing, StagedFile, open_stream};
+use crate::sql::ast::Name;
+use crate::sql::parse_name;
+use crate::storage::output::{Packer, StagedFile, open_stream};
 
 /// Small pieces are gathered to this size, so that a selective query does not make a system call for each row.
 const BUFFER_BYTES: usize = 64 << 10;
@@ -31,9 +33,7 @@ pub struct Output<'a> {
     target: Target<'a>,
     /// The path as the user gave it.
     path: Option<PathBuf>,
-    format: Format,
-    packing: Packing,
-    null: Option<String>,
+    recipe: Recipe,
     progress: Progress,
     replaces_input: bool,
 }
@@ -50,12 +50,14 @@ struct Progress {
 enum Target<'a> {
     Stream(Box<dyn Write + Send + 'a>),
     File(StagedFile),
+    /// The session stores the result, since only it knows the warehouse.
+    Table(Name),
 }
 
 impl<'a> Output<'a> {
     /// Writes each result to `stream` as it comes, and flushes after each.
     pub fn new(stream: impl Write + Send + 'a, format: Format) -> Self {
-        Self::to(Target::Stream(Box::new(stream)), format)
+        Self::to(Target::Stream(Box::new(stream)), Recipe::plain(format))
     }
 
     /// Writes to a file, which appears or is replaced only on [`Output::finish`].
@@ -63,27 +65,35 @@ impl<'a> Output<'a> {
     /// Without a `format` the extension gives it, and a name without one gets CSV. A further `.gz` or `.zst`
     /// compresses. A device or named pipe is written to directly.
     pub fn file(path: impl AsRef<Path>, format: Option<Format>) -> Result<Self> {
-        let path = path.as_ref();
-        let (packing, extension) = Packing::of(path);
-        let by_name = || extension.map_or(Ok(Format::Csv), |extension| Format::of_extension(&extension));
-        let format = format.map_or_else(by_name, Ok).map_err(|error| error.in_file(path))?;
+        Self::file_by(path.as_ref(), Recipe::for_path(path.as_ref(), format)?)
+    }
+
+    /// Stores one result in a table of the session's warehouse, such as `shop.totals`, as soon as it is there.
+    ///
+    /// The table is made if it is missing. Otherwise it keeps its definition, and the result is written as by
+    /// `INSERT OVERWRITE … BY NAME`.
+    pub fn table(name: &str) -> Result<Self> {
+        Ok(Self::to(Target::Table(parse_name(name)?), Recipe::plain(Format::Csv)))
+    }
+
+    pub(super) fn file_by(path: &Path, mut recipe: Recipe) -> Result<Self> {
         let open = || match open_stream(path)? {
             Some(stream) => Ok(Target::Stream(Box::new(stream))),
             None => StagedFile::create(path).map(Target::File),
         };
         let target = open().map_err(|cause| cannot_write(cause, Some(path)))?;
-        Ok(Self { path: Some(path.into()), packing, ..Self::to(target, format) })
+        recipe.style.meets_detection = matches!(target, Target::File(_));
+        Ok(Self { path: Some(path.into()), ..Self::to(target, recipe) })
     }
 
-    fn to(target: Target<'a>, format: Format) -> Self {
-        let packing = Packing::Plain;
-        Self { target, path: None, format, packing, null: None, progress: Progress::default(), replaces_input: false }
+    fn to(target: Target<'a>, recipe: Recipe) -> Self {
+        Self { target, path: None, recipe, progress: Progress::default(), replaces_input: false }
     }
 
     /// Writes `text` for NULL, in place of CSV's empty field and a table's `NULL`. JSON keeps its `null`.
     #[must_use]
     pub fn with_null(mut self, text: impl Into<String>) -> Self {
-        self.null = Some(text.into());
+        self.recipe.style.null = Some(text.into());
         self
     }
 
@@ -94,16 +104,32 @@ impl<'a> Output<'a> {
 
     /// Whether another result may follow the first. A CSV, TSV or JSON file holds only one.
     pub fn holds_several(&self) -> bool {
-        self.format.holds_several() || matches!(self.target, Target::Stream(_))
+        self.recipe.format.holds_several() || matches!(self.target, Target::Stream(_))
     }
 
     /// Puts the file in place. Fails, and leaves any older file as it was, unless a result was written whole.
     pub fn finish(self) -> Result<()> {
+        self.finish_with(StagedFile::commit)
+    }
+
+    pub(super) fn finish_with(self, commit: fn(StagedFile) -> io::Result<()>) -> Result<()> {
+        if matches!(self.target, Target::Table(_)) && self.progress.results == 0 {
+            return Err(Error::sql("nothing was stored, since no query gave a result"));
+        }
         let (Target::File(file), Some(path)) = (self.target, &self.path) else { return Ok(()) };
         if self.replaces_input || self.progress.is_unfinished || self.progress.results == 0 {
             return Err(Error::sql("nothing was written, since no query gave a whole result").in_file(path));
         }
-        file.commit().map_err(|cause| cannot_write(cause, Some(path)))
+        commit(file).map_err(|cause| cannot_write(cause, Some(path)))
+    }
+
+    /// The table that the next result is to be stored in, if that is where it goes.
+    pub(super) fn next_table(&mut self) -> Result<Option<Name>> {
+        let Target::Table(name) = &self.target else { return Ok(None) };
+        if std::mem::replace(&mut self.progress.results, 1) > 0 {
+            return Err(Error::sql(format!("there are several results, but `{name}` holds only the first")));
+        }
+        Ok(Some(name.clone()))
     }
 
     /// Fails if the output would replace one of these files.
@@ -125,14 +151,7 @@ fn cannot_write(cause: io::Error, path: Option<&Path>) -> Error {
 impl Destination for Output<'_> {
     fn draft<'a>(&'a mut self, fields: &[Field], zone: &Zone, runtime: &'a Runtime) -> Result<Box<dyn Draft + 'a>> {
         let has_room = self.progress.results == 0 || self.holds_several();
-        let layout = Layout {
-            fields: fields.to_vec(),
-            zone: zone.clone(),
-            null: self.null.clone(),
-            is_file: self.can_retract(),
-            runtime: runtime.clone(),
-        };
-        let Self { target, path, format, packing, progress, .. } = self;
+        let Self { target, path, recipe, progress, .. } = self;
         let path = path.as_deref();
         let follows_draft = std::mem::replace(&mut progress.is_unfinished, true);
         if !has_room {
@@ -141,6 +160,7 @@ impl Destination for Output<'_> {
         }
         let failed = |cause| cannot_write(cause, path);
         let out: &mut (dyn Write + Send) = match target {
+            Target::Table(_) => unreachable!("the session stores a result that goes to a table"),
             Target::Stream(stream) => stream,
             Target::File(file) => {
                 if !follows_draft {
@@ -149,10 +169,10 @@ impl Destination for Output<'_> {
                 file.rewound(progress.kept_bytes).map_err(failed)?
             }
         };
-        let out = packing.start(BufWriter::with_capacity(BUFFER_BYTES, out)).map_err(failed)?;
-        let preface = format.preface(progress.heading.as_deref(), progress.results == 0);
+        let out = recipe.packing.start(BufWriter::with_capacity(BUFFER_BYTES, out)).map_err(failed)?;
+        let preface = recipe.format.preface(progress.heading.as_deref(), progress.results == 0);
         let sink = Mutex::new(Sink { out, preface: Some(preface) });
-        Ok(Box::new(Encoding { encoder: format.encoder(layout)?, sink, progress, path, runtime }))
+        Ok(Box::new(Encoding { encoder: recipe.encoder(fields, zone, runtime)?, sink, progress, path, runtime }))
     }
 
     fn can_retract(&self) -> bool {

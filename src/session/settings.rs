@@ -10,6 +10,7 @@ use crate::function::Context;
 use crate::runtime::Runtime;
 
 const ANSI: &str = "spark.sql.ansi.enabled";
+const STORE_ASSIGNMENT: &str = "spark.sql.storeAssignmentPolicy";
 pub const TIME_ZONE: &str = "spark.sql.session.timeZone";
 
 /// Switches for testing the engine. None of them changes a result.
@@ -107,6 +108,11 @@ impl Settings {
         String::from_utf8_lossy(&text).into()
     }
 
+    /// Whether an INSERT may cast any type to any other, as Hive does.
+    pub fn assigns_as_hive(&self) -> bool {
+        self.get(STORE_ASSIGNMENT).is_some_and(|policy| policy.trim_matches(['\'', '"']).eq_ignore_ascii_case("legacy"))
+    }
+
     pub fn optimizes(&self) -> bool {
         self.get(OPTIMIZER) != Some("false")
     }
@@ -128,13 +134,13 @@ impl Settings {
     }
 
     /// What the functions of a statement that starts now run under.
-    pub fn context(&self, is_byzer: bool) -> Context {
+    pub fn context(&self, is_byzer: bool, database: &str) -> Context {
         Context {
             zone: self.zone(),
             ansi: self.ansi,
             text_as_double: is_byzer || !self.ansi,
             now: Timestamp::now().as_microsecond(),
-            database: "default".into(),
+            database: database.into(),
         }
     }
 }

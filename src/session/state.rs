@@ -2,11 +2,16 @@
 
 use super::job::Job;
 use super::settings::Settings;
-use crate::catalog::{Catalog, Definitions, FileCache, OpenFiles};
+use crate::catalog::{
+    Catalog, Change, DEFAULT_DATABASE, Definitions, FileCache, OpenFiles, TableChange, TableName, Warehouse,
+};
 use crate::column::Value;
 use crate::error::Result;
 use crate::format::csv::CsvOptions;
+use crate::function::Context;
 use crate::runtime::Runtime;
+use crate::sql::ast::{Ident, Name};
+use crate::storage::Mounts;
 
 #[derive(Default)]
 pub struct State {
@@ -16,6 +21,10 @@ pub struct State {
     pub files: FileCache,
     /// Options that every CSV read starts from.
     pub csv_defaults: CsvOptions,
+    pub warehouse: Warehouse,
+    /// `None` until USE chooses one.
+    pub database: Option<String>,
+    pub mounts: Mounts,
     pub runtime: Runtime,
     /// Whether the running script is Byzer's.
     pub is_byzer: bool,
@@ -28,21 +37,53 @@ impl State {
 
     /// A job that sees other definitions than the session's own.
     pub fn job_under(&self, definitions: Definitions) -> Job {
-        let context = self.settings.context(self.is_byzer);
-        let files = OpenFiles {
-            cache: self.files.clone(),
-            csv_defaults: self.csv_defaults.clone(),
-            zone: self.settings.chosen_zone().cloned(),
-            runtime: self.runtime.clone(),
-        };
         Job {
-            catalog: Catalog::new(definitions, files),
-            context,
+            catalog: Catalog::new(definitions, self.open_files(), self.warehouse.clone(), self.database()),
+            context: self.context(),
             parameters: self.parameters.clone(),
             runtime: self.settings.tune(self.runtime.clone()),
             optimizes: self.settings.optimizes(),
+            target: None,
             is_stale: false.into(),
         }
+    }
+
+    pub fn context(&self) -> Context {
+        self.settings.context(self.is_byzer, self.database())
+    }
+
+    fn open_files(&self) -> OpenFiles {
+        OpenFiles {
+            cache: self.files.clone(),
+            csv_defaults: self.csv_defaults.clone(),
+            zone: self.settings.chosen_zone().cloned(),
+            mounts: self.mounts.clone(),
+            runtime: self.runtime.clone(),
+        }
+    }
+
+    pub fn database(&self) -> &str {
+        self.database.as_deref().unwrap_or(DEFAULT_DATABASE)
+    }
+
+    pub fn use_database(&mut self, name: &Ident) -> Result<()> {
+        let database = TableName::part(name)?;
+        self.warehouse.hold_database(&database, &self.runtime)?;
+        self.database = Some(database);
+        Ok(())
+    }
+
+    /// Takes the turn to write a name in the warehouse.
+    pub fn change(&self, name: &Name) -> Result<Change> {
+        let name = TableName::of(name, self.database())?;
+        self.definitions.outdate_readers(&name.to_string());
+        Change::begin(&self.warehouse, name, &self.open_files())
+    }
+
+    /// Takes the turn to write a table that exists.
+    pub fn change_table(&self, name: &Name) -> Result<TableChange> {
+        self.job().catalog.refuse_temporary(name)?;
+        self.change(name).and_then(Change::into_table).map_err(|error| error.at(&name.span()))
     }
 
     pub fn set(&mut self, key: &str, value: &str) -> Result<()> {

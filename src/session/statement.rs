@@ -3,29 +3,34 @@
 use super::answer::Answer;
 use super::settings::TIME_ZONE;
 use super::state::State;
-use super::{define, inspect};
+use super::{define, inspect, store};
 use crate::error::{Error, Result};
 use crate::format::write::printed;
-use crate::sql::ast::{Query, Set, SetValue, Show, Statement, StatementKind as Kind};
+use crate::sql::ast::{Set, SetValue, Show, Statement, StatementKind as Kind};
 
 /// Runs a statement, short of delivering its answer.
 pub fn run(state: &mut State, statement: Statement) -> Result<Option<Answer>> {
     let shown = |answer: Result<Answer>| answer.map(Some);
     let done = |outcome: Result<()>| outcome.map(|()| None);
+    // Files that were open may have changed.
+    let files = state.files.clone();
+    let stored = |outcome: Result<()>| done(outcome).inspect(|_| files.reopen());
     let outcome = match statement.kind {
         Kind::Query(query) => Ok(Some(Answer::Query(query))),
         Kind::Explain { analyze, statement } => shown(inspect::explain(&state.job(), &statement, analyze)),
-        Kind::DescribeTable { name, .. } => shown(inspect::describe(&state.job(), &Query::all_of_table(name))),
+        Kind::DescribeTable { name, extended } => shown(store::describe_table(&state.job(), name, extended)),
         Kind::DescribeQuery(query) => shown(inspect::describe(&state.job(), &query)),
         Kind::DescribeFunction(name) => shown(inspect::describe_function(&name)),
         Kind::Summarize(query) => shown(inspect::summarize(&state.job(), &query)),
         Kind::Show(Show::Functions { pattern }) => shown(inspect::show_functions(pattern.as_deref())),
         Kind::Show(Show::Columns(name)) => shown(inspect::show_columns(&state.job(), name)),
-        Kind::Show(Show::Tables { database, pattern, views_only })
-            if database.iter().all(|name| name.is("default")) =>
-        {
-            shown(inspect::show_tables(&state.definitions, pattern.as_deref(), views_only))
+        Kind::Show(Show::Databases { pattern }) => shown(inspect::show_databases(state, pattern.as_deref())),
+        Kind::Show(Show::Tables { database, pattern, views_only }) => {
+            shown(inspect::show_tables(state, database.as_ref(), pattern.as_deref(), views_only))
         }
+        Kind::Show(Show::CreateTable(name)) => shown(store::show_create_table(&state.job(), &name)),
+        Kind::Show(Show::TableProperties(name)) => shown(store::show_properties(&state.job(), &name)),
+        Kind::Show(Show::Partitions { table, partition }) => shown(store::show_partitions(state, &table, &partition)),
         Kind::ShowSettings(None) => {
             Ok(Some(Answer::texts(["key", "value"], state.settings.iter().map(<[_; 2]>::from))))
         }
@@ -36,11 +41,11 @@ pub fn run(state: &mut State, statement: Statement) -> Result<Option<Answer>> {
         Kind::Set(set) => done(assign(state, &set)),
         Kind::SetTimeZone(zone) => done(state.set(TIME_ZONE, &zone.unwrap_or_else(local_zone))),
         Kind::Reset(key) => done(state.settings.reset(key.as_deref())),
-        Kind::Use(database) if database.is("default") => Ok(None),
+        Kind::Use(database) => done(state.use_database(&database)),
 
         Kind::CreateView(view) if view.temporary => done(define::create_view(state, *view)),
         Kind::CreateTable(table) if table.temporary => done(define::create_table(state, &table)),
-        Kind::Drop { name, if_exists, .. } => done(define::drop(state, &name, if_exists)),
+        Kind::Drop { name, view, if_exists } => stored(define::drop(state, &name, view, if_exists)),
         Kind::Cache { name, query } => done(define::cache(state, name, query.map(|query| *query))),
         Kind::Uncache { name, if_exists } => done(define::uncache(state, &name, if_exists)),
         Kind::ClearCache => {
@@ -49,26 +54,31 @@ pub fn run(state: &mut State, statement: Statement) -> Result<Option<Answer>> {
         }
         Kind::Refresh(name) => done(define::refresh(state, name)),
 
-        Kind::CreateView(_) => Err(unsupported("stored views").hint("write CREATE TEMPORARY VIEW")),
-        Kind::CreateTable(_) => Err(unsupported("stored tables").hint("write CREATE TEMPORARY TABLE")),
-        Kind::Export(_) => {
-            Err(unsupported("COPY, save and INSERT OVERWRITE DIRECTORY").hint("write a result with -o FILE"))
+        Kind::CreateDatabase { name, if_not_exists, comment, location } => {
+            location.inspect(|_| {
+                state.runtime.note("a database's LOCATION has no effect: its tables go in the warehouse".into())
+            });
+            done(store::create_database(state, &name, if_not_exists, comment.as_deref()))
         }
-        Kind::Use(_) | Kind::CreateDatabase { .. } | Kind::DropDatabase { .. } => Err(unsupported("databases")),
-        Kind::Show(Show::Databases { .. } | Show::Tables { .. }) => Err(unsupported("databases")),
-        Kind::Show(Show::CreateTable(_)) => Err(unsupported("SHOW CREATE TABLE")),
-        Kind::Show(Show::TableProperties(_)) => Err(unsupported("SHOW TBLPROPERTIES")),
-        Kind::Show(Show::Partitions { .. }) => Err(unsupported("SHOW PARTITIONS")),
-        Kind::AddPartitions { .. } | Kind::DropPartitions { .. } => Err(unsupported("ALTER TABLE")),
-        Kind::Insert(_) => Err(unsupported("INSERT")),
-        Kind::LoadData { .. } => Err(unsupported("LOAD DATA")),
-        Kind::Truncate { .. } => Err(unsupported("TRUNCATE TABLE")),
+        Kind::DropDatabase { name, if_exists, cascade } => {
+            stored(store::drop_database(state, &name, cascade, if_exists))
+        }
+        Kind::CreateView(view) => done(store::create_view(state, *view)),
+        Kind::CreateTable(table) => stored(store::create_table(state, &table)),
+        Kind::Insert(insert) => stored(store::insert(state, &insert)),
+        Kind::LoadData { path, overwrite, table, partition } => {
+            stored(store::load_data(state, &path, &table, &partition, overwrite))
+        }
+        Kind::AddPartitions { table, if_not_exists, partitions } => {
+            stored(store::add_partitions(state, &table, &partitions, if_not_exists))
+        }
+        Kind::DropPartitions { table, if_exists, partitions } => {
+            stored(store::drop_partitions(state, &table, &partitions, if_exists))
+        }
+        Kind::Truncate { table, partition } => stored(store::truncate(state, &table, &partition)),
+        Kind::Export(export) => stored(store::export(state, &export)),
     };
     outcome.map_err(|error| error.at(&statement.span))
-}
-
-fn unsupported(feature: &str) -> Error {
-    Error::sql(format!("Stoa does not support {feature}"))
 }
 
 fn local_zone() -> String {

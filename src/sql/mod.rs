@@ -5,12 +5,14 @@
 pub mod ast;
 mod lexer;
 mod parser;
+mod quote;
 mod script;
 mod variables;
 
-use ast::{ColumnDefinition, Query};
+use ast::{ColumnDefinition, Name, Query, Statement};
 use parser::Parser;
 pub use parser::with_stack;
+pub use quote::{literal, quoted};
 pub use script::Script;
 
 use crate::column::DataType;
@@ -23,6 +25,16 @@ fn parser(name: &str, text: &str) -> Parser {
 /// Parses one query, such as a stored view's, with no variables replaced. `name` is what errors call the text.
 pub fn parse_query(name: &str, text: &str) -> Result<Query> {
     parser(name, text).whole(Parser::query)
+}
+
+/// Like [`parse_query`], for a statement of any kind.
+pub fn parse_statement(name: &str, text: &str) -> Result<Statement> {
+    parser(name, text).whole(Parser::statement)
+}
+
+/// Parses `orders` or `shop.orders`.
+pub fn parse_name(text: &str) -> Result<Name> {
+    parser("", text).whole(Parser::name)
 }
 
 /// Parses `id INT, name STRING`.

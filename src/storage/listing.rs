@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::partition;
 use crate::error::{Error, ErrorKind, Result};
 use crate::runtime::Runtime;
+use crate::sql::ast::same_name;
 
 /// A file that holds rows.
 #[derive(Clone, Debug)]
@@ -16,17 +17,8 @@ pub struct DataFile {
 }
 
 /// The files of `path`, in order of name. There is at least one.
-///
-/// A name that exists is never taken for a glob, and a file that is named outright is never skipped.
 pub fn list(path: &str, runtime: &Runtime) -> Result<Vec<DataFile>> {
-    let named = Path::new(path);
-    let mut files = Vec::new();
-    match fs::metadata(named) {
-        Ok(found) if found.is_dir() => add_folder(named, named, &mut files, runtime)?,
-        Ok(_) => files.push(DataFile { path: named.into(), partition: Vec::new() }),
-        Err(_) if is_glob(path) => add_matches(path, &mut files, runtime)?,
-        Err(cause) => return Err(unreadable(named, &cause)),
-    }
+    let files = find(Path::new(path), runtime)?;
     if files.is_empty() {
         let none = Error::of_kind(ErrorKind::Io(std::io::ErrorKind::NotFound), format!("`{path}` gives no data file"));
         return Err(none.hint("empty files, and names that start with `_` or `.`, are skipped"));
@@ -34,25 +26,68 @@ pub fn list(path: &str, runtime: &Runtime) -> Result<Vec<DataFile>> {
     Ok(files)
 }
 
-fn is_glob(path: &str) -> bool {
+/// Like [`list`], but a folder or glob may give none.
+///
+/// A name that exists is never taken for a glob, and a file that is named outright is never skipped.
+pub fn find(named: &Path, runtime: &Runtime) -> Result<Vec<DataFile>> {
+    let (path, mut files) = (named.to_string_lossy(), Vec::new());
+    match fs::metadata(named) {
+        Ok(found) if found.is_dir() => add_folder(named, named, &mut files, runtime)?,
+        Ok(_) => files.push(DataFile { path: named.into(), partition: Vec::new() }),
+        Err(_) if is_glob(&path) => add_matches(&path, &mut files, runtime)?,
+        Err(cause) => return Err(unreadable(named, &cause)),
+    }
+    Ok(files)
+}
+
+/// The subfolders that are named `key=…`, in no order, and whatever else is there and not hidden.
+pub fn partition_folders(folder: &DataFile, key: &str) -> Result<(Vec<DataFile>, Vec<PathBuf>)> {
+    let (mut found, mut others) = (Vec::new(), Vec::new());
+    let failed = |cause| unreadable(&folder.path, &cause);
+    for entry in fs::read_dir(&folder.path).map_err(failed)? {
+        let entry = entry.map_err(failed)?;
+        let (name, path) = (entry.file_name(), entry.path());
+        let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir()) || path.is_dir();
+        match partition::parse_folder(&name.to_string_lossy()) {
+            _ if is_hidden(&name.to_string_lossy()) => {}
+            Some(pair) if is_folder && same_name(&pair.0, key) => {
+                found.push(DataFile { path, partition: folder.partition.iter().cloned().chain([pair]).collect() });
+            }
+            _ => others.push(path),
+        }
+    }
+    Ok((found, others))
+}
+
+/// The folder that a path or glob reads from, unless it names one file.
+pub fn folder_of(path: &str) -> Option<PathBuf> {
+    let folder = if is_glob(path) && !Path::new(path).exists() { glob_root(path) } else { path.into() };
+    folder.is_dir().then_some(folder)
+}
+
+fn glob_root(pattern: &str) -> PathBuf {
+    Path::new(pattern).iter().take_while(|name| !is_glob(&name.to_string_lossy())).collect()
+}
+
+pub fn is_glob(path: &str) -> bool {
     path.contains(['*', '?', '['])
 }
 
-fn is_hidden(name: &str) -> bool {
+pub(super) fn is_hidden(name: &str) -> bool {
     name.starts_with('.') || name.starts_with('_') && !name.contains('=')
 }
 
-fn name_of(path: &Path) -> String {
+pub(super) fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-fn entries(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
+pub(super) fn entries(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
     let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
     paths.sort();
     Ok(paths)
 }
 
-fn unreadable(path: &Path, cause: &std::io::Error) -> Error {
+pub fn unreadable(path: &Path, cause: &std::io::Error) -> Error {
     let kind = ErrorKind::Io(cause.kind());
     if cause.kind() != std::io::ErrorKind::NotFound {
         return Error::of_kind(kind, format!("cannot read `{}`: {cause}", path.display()));
@@ -98,7 +133,7 @@ fn below<'a>(root: &Path, path: &'a Path) -> impl Iterator<Item = std::borrow::C
 }
 
 fn add_matches(pattern: &str, files: &mut Vec<DataFile>, runtime: &Runtime) -> Result<()> {
-    let root: PathBuf = Path::new(pattern).iter().take_while(|name| !is_glob(&name.to_string_lossy())).collect();
+    let root = glob_root(pattern);
     let matches = glob::glob(&with_any_case_extension(pattern))
         .map_err(|cause| Error::sql(format!("`{pattern}` is not a valid glob: {}", cause.msg)))?;
     for path in matches {

@@ -1,13 +1,19 @@
 //! Bytes, whatever their format: which files a path stands for, reading them, and writing them whole or not at all.
 
+pub mod commit;
 mod listing;
 mod mapped;
+mod mounts;
 pub mod output;
+mod owned;
 mod partition;
 mod source;
 mod spool;
 mod transcode;
 
-pub use listing::{DataFile, list};
+pub use listing::{DataFile, find, folder_of, is_glob, list, partition_folders, unreadable};
 pub use mapped::Mapped;
+pub use mounts::Mounts;
+pub use owned::{FileNames, has_contents, own_contents};
+pub use partition::{folder_name, parse_folder};
 pub use source::{Source, Text};

@@ -51,6 +51,13 @@ impl StagedFile {
         self.hidden.stream_position()
     }
 
+    /// Commits, and returns only when the file is on disk.
+    pub fn commit_to_disk(self) -> io::Result<()> {
+        self.hidden.as_file().sync_all()?;
+        let folder = File::open(self.target.parent().unwrap_or(&self.target))?;
+        self.commit().and_then(|()| folder.sync_all())
+    }
+
     pub fn commit(self) -> io::Result<()> {
         self.hidden.persist(self.target).map(drop).map_err(|failure| failure.error)
     }
@@ -80,6 +87,15 @@ impl Packing {
             Some("gz") => (Self::Gzip, extension(&path.with_extension(""))),
             Some("zst") => (Self::Zstd, extension(&path.with_extension(""))),
             _ => (Self::Plain, extension(path)),
+        }
+    }
+
+    /// What it adds to a file's name.
+    pub fn suffix(self) -> &'static str {
+        match self {
+            Self::Plain => "",
+            Self::Gzip => ".gz",
+            Self::Zstd => ".zst",
         }
     }
 

@@ -35,13 +35,17 @@ fn is_case(path: &Path) -> bool {
 }
 
 fn run_file(path: &Path, threads: &str) -> Vec<String> {
-    let folder = copy_of_data(path.parent().unwrap());
+    let mut folder = copy_of_data(path.parent().unwrap());
+    let names = folder.names();
     let (mut replay, mut replay_output, mut failures) = (String::new(), String::new(), Vec::new());
     for record in slt::parse(&fs::read_to_string(path).unwrap()) {
         // The semicolon has a line of its own because a statement may end in a comment.
         let script = format!("{replay}{}\n;\n", record.sql.trim_end().trim_end_matches(';'));
         let Outcome { code, stdout, stderr } =
             folder.run_with_input(&["--format", "csv", "--null", slt::NULL, "--threads", threads], &script);
+        if folder.names() != names || folder.path("stoa-warehouse").exists() {
+            folder = copy_of_data(path.parent().unwrap());
+        }
         let own_output = stdout.strip_prefix(&replay_output).unwrap_or(&stdout).into();
         match record.expected.judge(&Outcome { code, stdout: own_output, stderr }) {
             Err(problem) => failures.push(format!("{}:{}\n{}\n{problem}", path.display(), record.line, record.sql)),

@@ -55,8 +55,14 @@ impl Folder {
 
     pub fn run_with_input(&self, arguments: &[&str], input: &str) -> Outcome {
         let mut command = Command::new(env!("CARGO_BIN_EXE_stoa"));
-        let output =
-            command.current_dir(&self.0).args(arguments).write_stdin(input).timeout(PATIENCE).output().unwrap();
+        let output = command
+            .env_remove("STOA_WAREHOUSE")
+            .current_dir(&self.0)
+            .args(arguments)
+            .write_stdin(input)
+            .timeout(PATIENCE)
+            .output()
+            .unwrap();
         let text = |bytes| String::from_utf8(bytes).expect("the output is UTF-8");
         Outcome { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
     }

@@ -1,5 +1,6 @@
 //! The command line, as the user typed it.
 
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -89,6 +90,10 @@ pub struct Options {
     #[arg(short, long, value_name = "FILE", global = true)]
     pub output: Option<PathBuf>,
 
+    /// Store the result in this table, in place of its rows
+    #[arg(long, value_name = "TABLE", global = true, conflicts_with_all = ["output", "format"])]
+    pub into: Option<String>,
+
     /// table, csv, tsv, json, jsonl or markdown [default: table on a terminal, else csv]
     #[arg(long, global = true)]
     pub format: Option<Format>,
@@ -112,6 +117,14 @@ pub struct Options {
     /// Run this file first, without showing its results
     #[arg(short, long, value_name = "SCRIPT", global = true)]
     pub init: Vec<PathBuf>,
+
+    /// Keep stored tables in this folder [default: stoa-warehouse]
+    #[arg(long, value_name = "FOLDER", env = "STOA_WAREHOUSE", global = true)]
+    pub warehouse: Option<OsString>,
+
+    /// Let a local folder stand in for a URL, such as obs://bucket=data
+    #[arg(long, value_name = "URL=FOLDER", value_parser = pair, global = true)]
+    pub mount: Vec<Pair>,
 
     /// Start in this database
     #[arg(long, value_name = "NAME", global = true)]

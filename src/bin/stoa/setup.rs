@@ -18,9 +18,9 @@ impl Options {
         for (namespace, pairs) in [("hiveconf", &self.hiveconf), ("hivevar", &self.define)] {
             pairs.iter().try_for_each(|(name, value)| session.set_variable(&format!("{namespace}:{name}"), value))?;
         }
-        if let Some(database) = &self.database {
-            session.execute(&format!("USE `{}`", database.replace('`', "``")))?;
-        }
+        self.warehouse.iter().filter(|folder| !folder.is_empty()).for_each(|folder| session.set_warehouse(folder));
+        self.mount.iter().for_each(|(url, folder)| session.mount(url, folder));
+        self.database.iter().try_for_each(|database| session.set_database(database))?;
         self.init.iter().try_for_each(|path| session.execute_script(read_script(path)?))?;
         Ok(session)
     }
@@ -28,6 +28,7 @@ impl Options {
     pub fn destination(&self) -> Result<Output<'static>> {
         let usual = if stdout().is_terminal() { Format::Table } else { Format::Csv };
         let output = match &self.output {
+            _ if let Some(table) = &self.into => Output::table(table)?,
             Some(path) if path != Path::new("-") => Output::file(path, self.format)?,
             _ => Output::new(stdout(), self.format.unwrap_or(usual)),
         };

@@ -25,7 +25,9 @@ pub struct Delimited {
     separator: u8,
     /// NULL as it is written.
     null: PaddedString,
-    quote: PaddedString,
+    quote: u8,
+    /// The quote, to search for.
+    needle: PaddedString,
     /// Why the text will not read back exactly.
     loss: OnceLock<&'static str>,
 }
@@ -38,18 +40,17 @@ enum Mark {
 }
 
 impl Delimited {
-    pub fn new(layout: Layout, separator: u8) -> Self {
-        let mut null = layout.null.clone().unwrap_or_default();
-        if null.contains([separator.into(), '"', '\n', '\r']) {
-            null = format!("\"{}\"", null.replace('"', "\"\""));
+    pub fn new(layout: Layout, separator: u8, quote: u8) -> Self {
+        let (null, needle) =
+            (layout.style.null.clone().unwrap_or_default(), PaddedString::new(&char::from(quote).to_string()));
+        let mut encoder =
+            Self { layout, separator, null: PaddedString::new(&null), quote, needle, loss: OnceLock::new() };
+        if null.contains([separator.into(), quote.into(), '\n', '\r']) {
+            let mut quoted = Vec::new();
+            encoder.push_quoted(encoder.null.text(), &mut quoted);
+            encoder.null = PaddedString::new(&String::from_utf8_lossy(&quoted));
         }
-        Self {
-            layout,
-            separator,
-            null: PaddedString::new(&null),
-            quote: PaddedString::new("\""),
-            loss: OnceLock::new(),
-        }
+        encoder
     }
 
     /// How to write each value of a printed column. `unstarted` holds the rows that have had no value so far.
@@ -59,7 +60,8 @@ impl Delimited {
         for (mark, &is_valid) in marks.iter_mut().zip(column.validity.as_deref().unwrap_or_default()) {
             *mark = if is_valid { Mark::Plain } else { Mark::Null };
         }
-        if matches!(data_type, DataType::String | DataType::Array(_)) {
+        // Numbers and dates may hold an unusual separator.
+        if matches!(data_type, DataType::String | DataType::Array(_)) || !SEPARATORS.contains(&self.separator.into()) {
             let quote = |mark: &mut Mark, is_needed: bool| {
                 *mark = select_unpredictable(is_needed & (*mark == Mark::Plain), Mark::Quoted, *mark);
             };
@@ -85,7 +87,7 @@ impl Delimited {
     fn would_be_altered(&self, text: Text) -> bool {
         let specials = |at| {
             text.positions(self.separator, at)
-                | text.positions(b'"', at)
+                | text.positions(self.quote, at)
                 | text.positions(b'\n', at)
                 | text.positions(b'\r', at)
         };
@@ -111,29 +113,46 @@ impl Delimited {
     #[cold]
     fn keep_blank_row(&self, start: usize, out: &mut Vec<u8>) {
         match self.layout.fields.iter().position(|field| field.data_type != DataType::String) {
-            Some(column) => drop(out.splice(start + column..start + column, *b"\"\"")),
+            Some(column) => drop(out.splice(start + column..start + column, [self.quote; 2])),
             None => _ = self.loss.set(BLANK_ROWS),
         }
     }
 
     #[inline(always)]
     fn push_quoted(&self, text: Text, out: &mut Vec<u8>) {
-        out.push(b'"');
+        if let Some(escape) = self.layout.style.escape {
+            return self.push_escaped(text.as_bytes(), escape, out);
+        }
+        out.push(self.quote);
         let mut copied = 0;
-        for quote in text.matches_of(self.quote.text()) {
+        for quote in text.matches_of(self.needle.text()) {
             text.slice(copied..quote + 1).append_to(out);
             copied = quote;
         }
         text.slice(copied..text.len()).append_to(out);
-        out.push(b'"');
+        out.push(self.quote);
+    }
+
+    #[cold]
+    fn push_escaped(&self, text: &[u8], escape: u8, out: &mut Vec<u8>) {
+        out.push(self.quote);
+        for &byte in text {
+            out.extend((byte == self.quote || byte == escape).then_some(escape));
+            out.push(byte);
+        }
+        out.push(self.quote);
     }
 }
 
 impl Encoder for Delimited {
     fn begin(&self, out: &mut dyn Write) -> io::Result<()> {
+        if !self.layout.style.has_header {
+            return Ok(());
+        }
         let mut line = Vec::new();
         for name in self.layout.fields.iter().map(|field| &field.name) {
-            let is_plain = !name.contains(SEPARATORS) && !name.contains(['"', '\n', '\r', '\u{feff}']);
+            let is_plain = !name.contains(SEPARATORS)
+                && !name.contains([self.separator.into(), self.quote.into(), '\n', '\r', '\u{feff}']);
             if is_plain && !name.is_empty() && name.trim() == name {
                 line.extend_from_slice(name.as_bytes());
             } else {
@@ -165,7 +184,7 @@ impl Encoder for Delimited {
                 }
                 out.push(self.separator);
             }
-            if self.layout.is_file && out.len() - start == columns.len() {
+            if self.layout.style.meets_detection && out.len() - start == columns.len() {
                 self.keep_blank_row(start, &mut out);
             }
             out.pop();

@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use super::bare::Bare;
 use super::cells::visible;
 use super::delimited::Delimited;
 use super::encoder::{Encoder, Layout};
@@ -55,6 +56,19 @@ impl Format {
         })
     }
 
+    pub(crate) fn extension(self) -> &'static str {
+        NAMES
+            .iter()
+            .find(|(format, ..)| *format == self)
+            .and_then(|(.., extensions)| extensions.first())
+            .unwrap_or(&"txt")
+    }
+
+    /// Whether compression goes inside the file, rather than around it.
+    pub(crate) fn compresses_itself(self) -> bool {
+        self.extension() == "parquet"
+    }
+
     /// Whether several results in a row still make a well-formed file.
     pub(crate) fn holds_several(self) -> bool {
         matches!(self, Self::Table | Self::Markdown)
@@ -76,15 +90,21 @@ impl Format {
     }
 
     pub(crate) fn encoder(self, layout: Layout) -> Result<Box<dyn Encoder>> {
+        let separator = layout.style.separator.unwrap_or(if self == Self::Tsv { b'\t' } else { b',' });
         Ok(match self {
             Self::Table => Box::new(Terminal::new(layout)),
-            Self::Csv => Box::new(Delimited::new(layout, b',')),
-            Self::Tsv => Box::new(Delimited::new(layout, b'\t')),
+            Self::Csv | Self::Tsv => match layout.style.quote {
+                Some(quote) => Box::new(Delimited::new(layout, separator, quote)),
+                None => Box::new(Bare { layout, separator }),
+            },
             Self::Json => Box::new(Json::new(layout, true)),
             Self::JsonLines => Box::new(Json::new(layout, false)),
             Self::Markdown => Box::new(Markdown(layout)),
             #[cfg(feature = "parquet")]
-            Self::Parquet => Box::new(ParquetEncoder::new(&layout.fields, Codec::default(), &layout.runtime)?),
+            Self::Parquet => {
+                let codec = layout.style.codec.as_deref().map_or(Ok(Codec::default()), str::parse)?;
+                Box::new(ParquetEncoder::new(&layout.fields, codec, &layout.runtime)?)
+            }
         })
     }
 }

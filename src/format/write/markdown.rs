@@ -47,7 +47,7 @@ impl Encoder for Markdown {
 
     fn encode(&self, batch: &Batch) -> Piece {
         let columns: Vec<_> = batch.columns.iter().map(|column| printed(column, &self.0.zone)).collect();
-        let (null, mut out) = (self.0.null.as_deref().unwrap_or("NULL"), String::new());
+        let (null, mut out) = (self.0.style.null.as_deref().unwrap_or("NULL"), String::new());
         for row in 0..batch.rows {
             push_row(
                 columns.iter().map(|cells| if cells.is_valid(row) { cells.texts().get(row) } else { null }),

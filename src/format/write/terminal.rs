@@ -46,7 +46,7 @@ impl Encoder for Terminal {
 
     fn append(&self, piece: Piece, out: &mut dyn Write) -> io::Result<()> {
         let (batch, mut page) = (piece.into_rows(), lock(&self.page));
-        let null = self.layout.null.as_deref().unwrap_or("NULL");
+        let null = self.layout.style.null.as_deref().unwrap_or("NULL");
         for row in 0..batch.rows {
             if page.len() == PAGE_ROWS {
                 self.draw(&mut page, out)?;

@@ -36,6 +36,22 @@ impl Query {
         Self::of(QueryBody::Select(Box::new(Select { from: Some(relation), ..Select::star(&span) })), span)
     }
 
+    /// `SELECT value`.
+    pub fn of_value(value: Expr) -> Self {
+        let span = value.span.clone();
+        let items = vec![SelectItem { expr: value, aliases: Vec::new() }];
+        Self::of(QueryBody::Select(Box::new(Select { items, ..Select::default() })), span)
+    }
+
+    /// Whether a `*` says what the result's columns are.
+    pub fn selects_star(&self) -> bool {
+        match &self.body {
+            QueryBody::Select(select) => select.items.iter().any(|item| matches!(item.expr.kind, ExprKind::Star(_))),
+            QueryBody::SetOperation { inputs, .. } => inputs[0].selects_star(),
+            QueryBody::Nested(query) => query.selects_star(),
+        }
+    }
+
     pub fn has_order_or_limit(&self) -> bool {
         !self.order_by.is_empty() || self.limit.is_some() || self.offset.is_some()
     }

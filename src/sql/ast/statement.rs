@@ -136,6 +136,12 @@ pub struct Property {
     pub value: String,
 }
 
+impl Property {
+    pub fn pair(&self) -> (String, String) {
+        (self.key.text.clone(), self.value.clone())
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct ColumnDefinition {
     pub name: Ident,
@@ -161,6 +167,14 @@ pub struct Storage {
     pub format: Option<Ident>,
     /// OPTIONS, and what ROW FORMAT says under the names of the CSV options: `sep`, `escape`, `quote`, `nullValue`.
     pub options: Vec<Property>,
+}
+
+impl Storage {
+    /// Removes an option, and gives its value at the place of its key.
+    pub fn take_option(&mut self, key: &str) -> Option<Ident> {
+        let option = self.options.remove(self.options.iter().position(|option| option.key.is(key))?);
+        Some(Ident { text: option.value, span: option.key.span })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

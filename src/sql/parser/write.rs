@@ -72,7 +72,7 @@ impl Parser {
         let path = if self.at_string(0) { Some(self.string()?) } else { None };
         let mut storage = Storage::default();
         while self.storage_clause(&mut storage)? {}
-        let path = path.or_else(|| take_option(&mut storage, "path").map(|path| path.text));
+        let path = path.or_else(|| storage.take_option("path").map(|path| path.text));
         let Some(path) = path else { return Err(self.expected("the directory's path in quotes")) };
         storage.format.get_or_insert(Ident { text: "textfile".into(), span: start });
         let (query, target) = (self.inserted_query(prelude)?, ExportTarget::Folder(path));
@@ -106,8 +106,7 @@ impl Parser {
                 }
             }
         }
-        storage.format =
-            take_option(&mut storage, "format").map(|name| Ident { text: name.text.to_lowercase(), ..name });
+        storage.format = storage.take_option("format").map(|name| Ident { text: name.text.to_lowercase(), ..name });
         let target = if partitioned_by.is_empty() { ExportTarget::File(path) } else { ExportTarget::Folder(path) };
         Ok(StatementKind::Export(Box::new(Export {
             query,
@@ -117,10 +116,4 @@ impl Parser {
             partitioned_by,
         })))
     }
-}
-
-/// Removes an option, and gives its value at the place of its key.
-fn take_option(storage: &mut Storage, key: &str) -> Option<Ident> {
-    let option = storage.options.remove(storage.options.iter().position(|option| option.key.is(key))?);
-    Some(Ident { text: option.value, span: option.key.span })
 }

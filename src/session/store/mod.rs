@@ -1,0 +1,18 @@
+//! Statements that store things: in the warehouse, or in files and folders of the user's choice.
+//!
+//! Each takes its turn first, then runs its query as a job that ends before the commit, and so holds no reader's lock
+//! by then.
+
+mod create;
+mod export;
+mod files;
+mod insert;
+mod partitions;
+mod show;
+mod spec;
+
+pub use create::{create_database, create_table, create_view, drop_database, drop_stored};
+pub use export::{export, store_result};
+pub use insert::{insert, load_data};
+pub use partitions::{add_partitions, drop_partitions, repair, truncate};
+pub use show::{describe_table, show_create_table, show_partitions, show_properties};

@@ -1,0 +1,77 @@
+//! From the paths that a cluster's script names, such as `obs://bucket/x`, to local ones.
+
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, Result};
+
+/// Local folders that stand in for URLs. The longest URL that fits is used.
+#[derive(Clone, Default)]
+pub struct Mounts(Vec<(String, PathBuf)>);
+
+impl Mounts {
+    pub fn add(&mut self, url: &str, folder: &Path) {
+        self.0.push((url.trim_end_matches('/').into(), folder.into()));
+    }
+
+    /// A form of `path` that means the same from any working folder, and follows its mount if that moves.
+    pub fn anchored(&self, path: &str) -> Result<String> {
+        match self.resolve(path)? == path {
+            true => Ok(std::path::absolute(path)?.to_string_lossy().into()),
+            false => Ok(path.into()),
+        }
+    }
+
+    /// The local path. It is `path` itself unless that is mounted or a `file:` URL.
+    pub fn resolve(&self, path: &str) -> Result<String> {
+        let below = |(url, folder): &(String, PathBuf)| {
+            let rest = path.strip_prefix(url).filter(|rest| rest.is_empty() || rest.starts_with('/'))?;
+            Some((url.len(), folder.join(rest.trim_start_matches('/'))))
+        };
+        if let Some((_, local)) = self.0.iter().filter_map(below).max_by_key(|(length, _)| *length) {
+            return Ok(local.to_string_lossy().into());
+        }
+        match split_url(path) {
+            None => Ok(path.into()),
+            Some(("file", rest)) => Ok(rest.strip_prefix("//").unwrap_or(rest).into()),
+            Some((scheme, rest)) => {
+                let host = rest.trim_start_matches('/').split('/').next().unwrap_or_default();
+                let slashes = &rest[..rest.len() - rest.trim_start_matches('/').len()];
+                let hint = format!("read it from a local copy with --mount {scheme}:{slashes}{host}=FOLDER");
+                Err(Error::sql(format!("`{path}` is not on this machine")).hint(hint))
+            }
+        }
+    }
+}
+
+/// The scheme of a URL, and what follows its colon.
+fn split_url(path: &str) -> Option<(&str, &str)> {
+    let is_scheme = |name: &str| name.len() > 1 && name.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c));
+    path.split_once(':').filter(|(scheme, rest)| is_scheme(scheme) && rest.starts_with('/'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn uses_the_longest_mount_that_ends_with_a_whole_name() {
+        let mut mounts = Mounts::default();
+        for (url, folder) in [("obs://b/raw/", "raw"), ("obs://b", "all"), ("/user/hive", "hive"), ("s3://", "s3")] {
+            mounts.add(url, Path::new(folder));
+        }
+        let cases = [
+            ("obs://b/x.csv", Some("all/x.csv")),
+            ("obs://b/raw//x.csv", Some("raw/x.csv")),
+            ("obs://b/rawer", Some("all/rawer")),
+            ("obs://bb/x.csv", None),
+            ("s3://any/x", Some("s3/any/x")),
+            ("/user/hive/t", Some("hive/t")),
+            ("file:///tmp/x", Some("/tmp/x")),
+            ("file:/tmp/x", Some("/tmp/x")),
+            ("10:30.csv", Some("10:30.csv")),
+        ];
+        for (path, expected) in cases {
+            assert_eq!(mounts.resolve(path).ok().as_deref(), expected, "{path}");
+        }
+    }
+}
