@@ -65,3 +65,9 @@ impl<T> FromIterator<T> for Buffer<T> {
         Vec::from_iter(values).into()
     }
 }
+
+/// Whether there is at most one distinct value. Where there are more, that mostly shows at once.
+pub fn all_equal<T: PartialEq>(values: &[T]) -> bool {
+    let Some(last) = values.last() else { return true };
+    values[0] == *last && values.chunks(64).all(|chunk| chunk.iter().fold(true, |all, value| all & (value == last)))
+}

@@ -10,6 +10,7 @@ use super::buffer::Buffer;
 use super::text::{Texts, View};
 use super::types::{DataType, Physical};
 use super::value::Value;
+use crate::runtime::simd;
 
 /// In a list of rows, the row that does not exist.
 pub const NO_ROW: u32 = u32::MAX;
@@ -274,10 +275,14 @@ impl Flat {
 
     /// Adds some rows of each of several columns.
     pub fn append_stretches(&mut self, stretches: &[(&Flat, Range<usize>)]) {
-        fn extend<T: Primitive>(values: &mut Buffer<T>, stretches: &[(&Flat, Range<usize>)], added: usize) {
+        fn extend<'a, T: Primitive>(
+            values: &mut Buffer<T>,
+            stretches: impl Iterator<Item = &'a (&'a Flat, Range<usize>)>,
+            added: usize,
+        ) {
             values.edit(|values| {
                 values.reserve(added);
-                stretches.iter().for_each(|(other, rows)| values.extend_from_slice(&other.slots()[rows.clone()]));
+                stretches.for_each(|(other, rows)| values.extend_from_slice(&other.slots()[rows.clone()]));
             });
         }
         let (before, added) = (self.len(), stretches.iter().map(|(_, rows)| rows.len()).sum());
@@ -291,14 +296,16 @@ impl Flat {
                 }
             });
         }
+        // Short stretches are over before the processor would notice that it should read ahead.
+        let mut ahead = stretches.iter().skip(2);
+        let stretches =
+            stretches.iter().inspect(|_| ahead.next().into_iter().for_each(|(other, rows)| other.prefetch(rows)));
         match &mut self.values {
             Values::Bool(values) => extend(values, stretches, added),
             Values::I64(values) => extend(values, stretches, added),
             Values::I128(values) => extend(values, stretches, added),
             Values::F64(values) => extend(values, stretches, added),
-            Values::Text(texts) => {
-                texts.append(stretches.iter().map(|(other, rows)| (other.texts(), rows.clone())), added)
-            }
+            Values::Text(texts) => texts.append(stretches.map(|(other, rows)| (other.texts(), rows.clone())), added),
             Values::List(lists) => {
                 for (other, rows) in stretches {
                     let (more, shift) = (other.slice(rows.clone()).lists().compact(), lists.elements.len() as u32);
@@ -308,6 +315,16 @@ impl Flat {
                 }
             }
         }
+    }
+
+    fn prefetch(&self, rows: &Range<usize>) {
+        let bytes: &[u8] = match &self.values {
+            Values::I64(values) => bytemuck::cast_slice(&values[rows.clone()]),
+            Values::F64(values) => bytemuck::cast_slice(&values[rows.clone()]),
+            Values::Text(texts) => bytemuck::cast_slice(&texts.views()[rows.clone()]),
+            _ => &[],
+        };
+        bytes.iter().step_by(64).take(24).for_each(|byte| simd::prefetch(byte));
     }
 
     /// Makes room for `rows` more rows.

@@ -1,11 +1,8 @@
 //! Hashes rows a column at a time. The seed is fixed, so all threads and partitions agree.
 
-use std::hash::{BuildHasher, Hasher};
-
-use foldhash::fast::FixedState;
-
 use super::flat::{Flat, Lists, Values};
 use super::order::float_key;
+use super::text::Texts;
 use super::vector::{Form, Vector};
 
 const SEED: u64 = 0x243F_6A88_85A3_08D3;
@@ -75,9 +72,8 @@ fn combine(column: &Flat, slots: &mut [u64], merge: impl Fn(u64, u64) -> u64 + C
                 if view.is_short() {
                     return wide_word(view.bits());
                 }
-                let mut hasher = FixedState::default().build_hasher();
-                hasher.write(texts.resolve(view));
-                hasher.finish()
+                let add = |hash: u64, block: u128| fold(block as u64 ^ hash, (block >> 64) as u64 ^ NULL_WORD);
+                Texts::blocks(texts.resolve(view)).fold(SEED ^ (view.length() as u64).wrapping_mul(MULTIPLIER), add)
             });
             each(words, column, slots, merge);
         }

@@ -23,7 +23,7 @@ mod vector;
 mod zone;
 
 pub use batch::Batch;
-pub use buffer::Buffer;
+pub use buffer::{Buffer, all_equal};
 pub use flat::{Flat, ListSpan, Lists, NO_ROW, Primitive, Values};
 pub use padded::{PaddedString, Text, WINDOW};
 pub use pattern::DatePattern;

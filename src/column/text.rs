@@ -195,7 +195,20 @@ impl Texts {
         if view.is_short() {
             return view == other_view;
         }
-        view.head() == other_view.head() && self.resolve(view) == other.resolve(other_view)
+        view.head() == other_view.head() && {
+            let pairs = Self::blocks(self.resolve(view)).zip(Self::blocks(other.resolve(other_view)));
+            pairs.fold(0, |difference, (a, b)| difference | (a ^ b)) == 0
+        }
+    }
+
+    /// A long string as 16-byte blocks, the last of which overlaps the one before. For most that beats a library call.
+    #[inline(always)]
+    pub fn blocks(text: &[u8]) -> impl Iterator<Item = u128> {
+        let word = |at: usize| u128::from(text[at..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes)));
+        // At least two, so that strings of up to 32 bytes all take the same branches.
+        (0..text.len().div_ceil(16).max(2)).map(move |block| {
+            word((block * 16).min(text.len().saturating_sub(16))) | word((block * 16 + 8).min(text.len() - 8)) << 64
+        })
     }
 
     /// The eight bytes of `view` from `start` on, the first in the lowest bits, with zeros past the end.
@@ -248,24 +261,61 @@ impl Texts {
         /// Past this many buffers, copying the text costs less than sharing them.
         const FEW_BUFFERS: usize = 4;
         let buffers = &mut self.buffers;
+        // Takes the text of short stretches, in a new buffer at the given index.
+        let mut joined: Option<(usize, Vec<u8>)> = None;
         self.views.edit(|views| {
             views.reserve(added);
-            for (other, rows) in stretches.filter(|(_, rows)| !rows.is_empty()) {
+            for (other, rows) in stretches {
+                let start = views.len();
+                views.extend_from_slice(&other.views[rows.clone()]);
+                let new = &mut views[start..];
                 if other.has_no_buffers() || Arc::ptr_eq(buffers, &other.buffers) {
-                    views.extend_from_slice(&other.views[rows]);
                     continue;
                 }
-                let copy = (other.buffers.len() > FEW_BUFFERS)
-                    .then(|| other.rearranged(|views| views.slice(rows.clone())).compact());
-                let (other, rows) = copy.as_ref().map_or((other, rows), |copy| (copy, 0..copy.views.len()));
-                let first = buffers.len();
-                Arc::make_mut(buffers).extend_from_slice(&other.buffers);
-                views.extend(other.views[rows].iter().map(|&view| {
+                let (mut first, mut shift) = (buffers.len(), 0usize);
+                let room = TextBuilder::BUFFER_BYTES - joined.as_ref().map_or(0, |(_, bytes)| bytes.len());
+                if let Some(extent) = other.dense_extent(new).filter(|extent| extent.len() < room) {
+                    let (index, bytes) = joined.get_or_insert_with(|| {
+                        Arc::make_mut(buffers).push(Bytes::new());
+                        (first, Vec::with_capacity(added * (extent.len() / new.len().max(1) + 2).min(64)))
+                    });
+                    (first, shift) = (*index, bytes.len().wrapping_sub(extent.start));
+                    bytes.extend_from_slice(&other.buffers[0][extent]);
+                } else if other.buffers.len() <= FEW_BUFFERS {
+                    Arc::make_mut(buffers).extend_from_slice(&other.buffers);
+                } else {
+                    let copy = other.rearranged(|views| views.slice(rows)).compact();
+                    new.copy_from_slice(&copy.views);
+                    Arc::make_mut(buffers).extend_from_slice(&copy.buffers);
+                }
+                for view in new {
                     let (buffer, offset) = view.place();
-                    std::hint::select_unpredictable(view.is_short(), view, view.moved_to(first + buffer, offset))
-                }));
+                    *view = select_unpredictable(
+                        view.is_short(),
+                        *view,
+                        view.moved_to(first + buffer, offset.wrapping_add(shift)),
+                    );
+                }
             }
         });
+        if let Some((index, bytes)) = joined {
+            Arc::make_mut(buffers)[index] = bytes.into();
+        }
+    }
+
+    /// Where the long strings of a small part of this column's views lie, if that is side by side in its one buffer.
+    fn dense_extent(&self, views: &[View]) -> Option<Range<usize>> {
+        if self.buffers.len() > 1 || views.len() * 4 > self.views.len() {
+            return None;
+        }
+        let (mut low, mut high, mut total) = (usize::MAX, 0, 0);
+        for view in views {
+            let (start, length) = (view.place().1, view.length());
+            let (start, end, length) =
+                select_unpredictable(view.is_short(), (usize::MAX, 0, 0), (start, start + length, length));
+            (low, high, total) = (low.min(start), high.max(end), total + length);
+        }
+        Some(low.min(high)..high).filter(|extent| extent.len() <= total)
     }
 
     pub(super) fn reserve(&mut self, rows: usize) {

@@ -6,8 +6,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::buffer::Buffer;
-use super::flat::{Flat, Primitive};
+use super::buffer::{Buffer, all_equal};
+use super::flat::{Flat, Primitive, Values};
 use super::types::DataType;
 use super::value::Value;
 
@@ -97,6 +97,18 @@ impl Vector {
             Form::Flat => Cow::Borrowed(&self.stored),
             Form::Constant(rows) => Cow::Owned(self.stored.repeat_first(*rows)),
             Form::Dictionary(codes) => Cow::Owned(self.stored.take(codes)),
+        }
+    }
+
+    /// Whether all rows have the same value, as far as that is cheap to see.
+    pub(crate) fn is_uniform(&self) -> bool {
+        match (&self.form, &self.stored.values) {
+            (Form::Constant(_), _) => true,
+            (Form::Dictionary(codes), _) => all_equal(codes),
+            _ if self.stored.validity.is_some() => false,
+            (_, Values::I64(values)) => all_equal(values),
+            (_, Values::Text(texts)) => all_equal(texts.views()),
+            _ => false,
         }
     }
 

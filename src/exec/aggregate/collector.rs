@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::groups::{Grouping, Groups};
 use crate::column::Batch;
 use crate::error::Result;
+use crate::exec::keys::changes;
 use crate::exec::pipeline::{Emit, Sink, Stream};
 use crate::exec::runs::{Arrangement, RunWriter, Runs, plan_tasks, stretch};
 use crate::exec::sort::{SortColumn, sorted_rows};
@@ -42,6 +43,7 @@ impl<'a> Collector<'a> {
     }
 
     pub fn push(&mut self, feed: usize, morsel: usize, batch: Batch) -> Result<()> {
+        let batch = if self.grouping.functions.is_empty() { without_repeats(batch) } else { batch };
         if self.full || self.grouping.feeds[feed].ordered {
             return self.set_aside[feed].push(morsel, batch);
         }
@@ -55,6 +57,17 @@ impl<'a> Collector<'a> {
             self.runtime.is_large(bytes) || (count > limit * self.runtime.batch_rows && !self.groups.index.is_direct());
         self.memory.resize(bytes)
     }
+}
+
+/// Drops rows that repeat the one before, as the lines of an order do, if the first rows show that there are many.
+fn without_repeats(batch: Batch) -> Batch {
+    let sample = batch.slice(0..batch.rows.min(32));
+    if changes(&sample.columns, sample.rows).len() * 4 > sample.rows * 3 {
+        return batch;
+    }
+    let mut rows = changes(&batch.columns, batch.rows);
+    rows.pop();
+    batch.take(&rows)
 }
 
 /// What the workers have collected, with each worker's groups arranged by hash as the runs are.

@@ -3,7 +3,7 @@
 use hashbrown::HashSet;
 
 use crate::exec::layout::{Inputs, Layout};
-use crate::expr::{Column, Expr};
+use crate::expr::{Column, ColumnId, Expr};
 use crate::plan::{Join, JoinKind, Plan, Side};
 
 /// Which rows of one side a join gives on their own, apart from any pairs.
@@ -30,6 +30,50 @@ pub struct JoinSide<'a> {
     pub alone: Alone,
 }
 
+/// The first inequalities of each kind that the condition requires between the two sides.
+#[derive(Default)]
+pub struct Bounds {
+    /// The build row's value is at most the probe row's.
+    pub start: Option<Bound>,
+    /// It is at least the probe row's.
+    pub end: Option<Bound>,
+}
+
+/// Each expression reads the input of its side.
+pub struct Bound {
+    pub build: Expr,
+    pub probe: Expr,
+}
+
+impl Bounds {
+    /// The condition reads a batch with columns of these origins.
+    fn of(condition: &Expr, origins: &[Origin]) -> Self {
+        // The expression on the input of one side, if it has columns of that side and no others.
+        let on_side = |expr: &Expr, of_build: bool| {
+            let (mut placed, mut fits) = (expr.clone(), !expr.is_constant() && !expr.is_volatile());
+            placed.replace(&mut |part| {
+                let column = part.as_column()?;
+                let (Origin::Build(position) | Origin::Probe(position)) = origins[column.id.0] else { return None };
+                fits &= matches!(origins[column.id.0], Origin::Build(_)) == of_build;
+                Some(Column { id: ColumnId(position), ..column.clone() }.into())
+            });
+            fits.then_some(placed)
+        };
+        let bound = |build, probe| Some(Bound { build: on_side(build, true)?, probe: on_side(probe, false)? });
+        let (mut bounds, conjuncts) = (Self::default(), condition.clone().into_conjuncts());
+        for conjunct in &conjuncts {
+            let either = |names: [&str; 2]| names.into_iter().find_map(|name| conjunct.as_call(name));
+            if let (Some([low, high]), _) | (_, Some([high, low])) = (either(["<", "<="]), either([">", ">="]))
+                && low.data_type() == high.data_type()
+            {
+                bounds.start = bounds.start.or_else(|| bound(low, high));
+                bounds.end = bounds.end.or_else(|| bound(high, low));
+            }
+        }
+        bounds
+    }
+}
+
 pub struct JoinLayout<'a> {
     pub kind: &'a JoinKind,
     pub build: JoinSide<'a>,
@@ -38,6 +82,7 @@ pub struct JoinLayout<'a> {
     pub null_safe: Vec<bool>,
     /// The condition, and the columns of the batch that it reads.
     pub condition: Option<(Expr, Vec<Origin>)>,
+    pub bounds: Bounds,
     pub outputs: Vec<Origin>,
 }
 
@@ -68,10 +113,12 @@ impl<'a> JoinLayout<'a> {
         let outputs = wanted.iter().map(&mut origin).collect();
         let condition = join.condition.as_ref().map(|condition| {
             let mut layout = Layout::default();
-            (layout.place(condition), layout.columns.iter().map(origin).collect())
+            (layout.place(condition), layout.columns.iter().map(origin).collect::<Vec<_>>())
         });
         let null_safe = join.keys.iter().map(|key| key.null_safe).collect();
-        Self { kind: &join.kind, build, probe, null_safe, condition, outputs }
+        let bounds =
+            condition.as_ref().map_or_else(Bounds::default, |(condition, origins)| Bounds::of(condition, origins));
+        Self { kind: &join.kind, build, probe, null_safe, condition, bounds, outputs }
     }
 
     /// Whether matching rows are given side by side.

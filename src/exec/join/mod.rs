@@ -1,11 +1,13 @@
-//! Hash join: one input is collected into a table, and the other streams past it.
+//! Joins: one input is collected into a table, and the other streams past it.
 //!
-//! Without keys all rows of the table form one chain, which makes it a nested-loop join.
+//! An index leads each streaming row to its candidates, by equal keys or else by the inequalities between the sides.
 //! Choosing the side to collect is the optimizer's job.
 
+mod chains;
 mod layout;
 mod operator;
 mod probe;
+mod ranges;
 mod table;
 
 pub use layout::JoinLayout;

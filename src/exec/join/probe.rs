@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::layout::{Alone, JoinLayout, Origin};
-use super::table::{JoinTable, Summary};
-use crate::column::{Batch, Buffer, DataType, Flat, NO_ROW, Physical, Vector, selection};
+use super::table::{Candidates, JoinTable, Summary};
+use crate::column::{Batch, Buffer, DataType, Flat, NO_ROW, Physical, Vector, all_equal, selection};
 use crate::error::{Error, Result};
 use crate::exec::keys::equal_pairs;
 use crate::exec::pipeline::{Emit, Operator, Step};
@@ -60,24 +60,39 @@ impl<'a> Probe<'a> {
     }
 
     pub fn join(&self, batch: &Batch, emit: Emit<'_>) -> Result<()> {
-        let heads = self.table.chains(&batch.pick(&self.layout.probe.keys), &self.layout.null_safe);
-        let any_match_will_do = !self.layout.gives_pairs() && self.found.is_empty() && self.codes_decide();
-        if self.table.unique || any_match_will_do {
-            self.join_heads(batch, heads, emit)
+        if let Some(partner) = self.common_partner(batch)? {
+            return emit(self.output(batch, None, vec![partner; batch.rows]));
+        }
+        let candidates = self.table.candidates(batch, &self.layout);
+        let any_match_will_do = !self.layout.gives_pairs() && self.found.is_empty() && self.index_decides();
+        if self.table.is_unique() || any_match_will_do {
+            self.join_firsts(batch, candidates.firsts, emit)
         } else {
-            self.join_chains(batch, &heads, emit)
+            self.join_all(batch, &candidates, emit)
         }
     }
 
-    /// Whether rows with the same code always match.
-    fn codes_decide(&self) -> bool {
-        self.table.coder.exact_codes().is_some() && self.layout.condition.is_none()
+    /// Whether every candidate is a match.
+    fn index_decides(&self) -> bool {
+        self.table.is_exact() && self.layout.condition.is_none()
     }
 
-    /// Joins where only the first row of a chain counts. The probe rows stay in one batch.
-    fn join_heads(&self, batch: &Batch, mut partners: Vec<u32>, emit: Emit<'_>) -> Result<()> {
+    /// The one build row that all rows of the batch pair with, as happens where a file in time order meets a calendar.
+    fn common_partner(&self, batch: &Batch) -> Result<Option<u32>> {
+        let is_simple = self.table.is_unique() && self.layout.gives_pairs() && self.layout.condition.is_none();
+        if !is_simple || !self.layout.probe.keys.iter().all(|&key| batch.columns[key].is_uniform()) {
+            return Ok(None);
+        }
+        let first = batch.slice(0..1);
+        let mut pairs = Pairs::of_partners(&self.table.candidates(&first, &self.layout).firsts);
+        self.confirm(&first, &mut pairs)?;
+        Ok(pairs.build.pop())
+    }
+
+    /// Joins where only the first candidate counts. The probe rows stay in one batch.
+    fn join_firsts(&self, batch: &Batch, mut partners: Vec<u32>, emit: Emit<'_>) -> Result<()> {
         let alone = self.layout.probe.alone;
-        if alone == Alone::None || !self.codes_decide() || !self.found.is_empty() {
+        if alone == Alone::None || !self.index_decides() || !self.found.is_empty() {
             let mut pairs = Pairs::of_partners(&partners);
             let candidates = pairs.probe.len();
             self.confirm(batch, &mut pairs)?;
@@ -96,13 +111,13 @@ impl<'a> Probe<'a> {
         emit(self.probe_rows_alone(batch, partners.iter().map(|&partner| partner != NO_ROW).collect()))
     }
 
-    /// Walks the chains of all probe rows side by side, a batch of pairs at a time.
-    fn join_chains(&self, batch: &Batch, heads: &[u32], emit: Emit<'_>) -> Result<()> {
+    /// Walks the candidates of all probe rows side by side, a batch of pairs at a time.
+    fn join_all(&self, batch: &Batch, candidates: &Candidates<'_>, emit: Emit<'_>) -> Result<()> {
         let mut matched = vec![false; batch.rows];
-        let mut cursors = Pairs::of_partners(heads);
+        let mut cursors = Pairs::of_partners(&candidates.firsts);
         let stop_at_first = !self.layout.gives_pairs() && self.found.is_empty();
         // A build row is only marked along with the rest of its chain, so a marked head ends the walk.
-        if !self.layout.gives_pairs() && !self.found.is_empty() && self.codes_decide() {
+        if !self.layout.gives_pairs() && !self.found.is_empty() && self.index_decides() {
             let first_visit = |index: usize| {
                 let found = &self.found[cursors.build[index] as usize];
                 !found.load(Relaxed) && !found.swap(true, Relaxed)
@@ -111,7 +126,7 @@ impl<'a> Probe<'a> {
         }
         while !cursors.probe.is_empty() {
             self.runtime.check_cancelled()?;
-            let mut pairs = self.advance(&mut cursors);
+            let mut pairs = self.advance(&mut cursors, candidates);
             self.confirm(batch, &mut pairs)?;
             for &row in &pairs.probe {
                 if std::mem::replace(&mut matched[row as usize], true) && *self.layout.kind == JoinKind::Single {
@@ -131,10 +146,11 @@ impl<'a> Probe<'a> {
     }
 
     /// The next pairs of each cursor. Few cursors go further, so that batches stay full.
-    fn advance(&self, cursors: &mut Pairs) -> Pairs {
+    fn advance(&self, cursors: &mut Pairs, candidates: &Candidates<'_>) -> Pairs {
         let depth = self.runtime.batch_rows / cursors.probe.len();
         if depth < 4 {
-            let next = cursors.build.iter().map(|&row| self.table.next(row)).collect();
+            let next =
+                cursors.probe.iter().zip(&cursors.build).map(|(&row, &cursor)| candidates.after(row, cursor)).collect();
             return Pairs { probe: cursors.probe.clone(), build: std::mem::replace(&mut cursors.build, next) };
         }
         let mut pairs = Pairs::default();
@@ -142,7 +158,7 @@ impl<'a> Probe<'a> {
             let end = pairs.build.len() + depth;
             while *cursor != NO_ROW && pairs.build.len() < end {
                 pairs.build.push(*cursor);
-                *cursor = self.table.next(*cursor);
+                *cursor = candidates.after(row, *cursor);
             }
             pairs.probe.resize(pairs.build.len(), row);
         }
@@ -151,7 +167,7 @@ impl<'a> Probe<'a> {
 
     /// Drops the pairs whose keys differ or that fail the condition, and notes the build rows of the others.
     fn confirm(&self, batch: &Batch, pairs: &mut Pairs) -> Result<()> {
-        if self.table.coder.exact_codes().is_none() {
+        if !self.table.is_exact() {
             let keys = batch.pick(&self.layout.probe.keys).take(&pairs.probe);
             let stored = self.layout.build.keys.iter().map(|&key| Cow::Borrowed(&**self.table.columns[key].stored()));
             let equal = equal_pairs(&keys.columns, stored, &pairs.build);
@@ -191,8 +207,8 @@ impl<'a> Probe<'a> {
     fn build_column(&self, position: usize, rows: &Buffer<u32>) -> Vector {
         let column = &self.table.columns[position];
         let is_text = column.data_type().physical() == Physical::Text;
-        if self.table.rows == 1 && !rows.contains(&NO_ROW) {
-            column.repeat_row(0, rows.len())
+        if rows.first().is_some_and(|&first| first != NO_ROW) && all_equal(rows) {
+            column.repeat_row(rows[0] as usize, rows.len())
         } else if is_text && self.table.rows <= DICTIONARY_ROWS && !rows.contains(&NO_ROW) {
             column.refer(rows)
         } else {

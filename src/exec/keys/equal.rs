@@ -20,8 +20,9 @@ pub fn equal_pairs<'a>(
 
 /// The rows whose keys differ from those of the row before, row 0 among them, and then `rows`.
 pub fn changes(keys: &[Vector], rows: usize) -> Vec<u32> {
+    let varying: Vec<Vector> = keys.iter().filter(|key| !key.is_uniform()).map(Vector::flattened).collect();
     let previous: Vec<u32> = (0..rows as u32).map(|row| row.saturating_sub(1)).collect();
-    let mut changed = equal_pairs(keys, keys.iter().map(Vector::flat), &previous);
+    let mut changed = equal_pairs(&varying, varying.iter().map(Vector::flat), &previous);
     changed.iter_mut().for_each(|flag| *flag = !*flag);
     changed.push(true);
     changed[0] = true;

@@ -81,6 +81,9 @@ impl KeyIndex {
 
     /// The id of each row's keys, which are added if they are new.
     pub fn insert(&mut self, keys: &[Vector], rows: usize) -> Vec<u32> {
+        if rows > 0 && keys.iter().all(Vector::is_uniform) {
+            return vec![self.insert_values(&take_all(keys, &[0]), 1)[0]; rows];
+        }
         self.insert_by_dictionary(keys, rows).unwrap_or_else(|| self.insert_values(keys, rows))
     }
 

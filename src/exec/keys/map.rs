@@ -12,7 +12,7 @@ use crate::runtime::simd::prefetch;
 const LOOKAHEAD: usize = 32;
 
 /// A table up to this many slots is kept sparse, as it stays in cache and collisions are what cost.
-const SMALL_SLOTS: usize = 1 << 15;
+const SMALL_SLOTS: usize = 1 << 16;
 
 pub enum CodeMap {
     /// The code is the index.
@@ -39,7 +39,9 @@ fn holds(slot: u64, code: u32) -> bool {
 /// Where the search for a code starts. Packed codes come in regular strides, so they are scrambled first.
 #[inline(always)]
 fn home(slots: &[AtomicU64], code: u32) -> usize {
-    let scrambled = u64::from(code).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32;
+    let product = u64::from(code).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    // One product alone maps some strides to dense clumps.
+    let scrambled = (product ^ product >> 32).wrapping_mul(0xD6E8_FEB8_6659_FD93) >> 32;
     ((scrambled * slots.len() as u64) >> 32) as usize
 }
 
@@ -59,9 +61,14 @@ fn seek(slots: &[AtomicU64], code: u32, mut at: usize) -> (&AtomicU64, u64) {
     }
 }
 
+/// The home slot of each code, in a loop of its own that leaves the lookups little to do but wait for memory.
+fn homes(slots: &[AtomicU64], codes: &[u32]) -> Vec<u32> {
+    codes.iter().map(|&code| home(slots, code) as u32).collect()
+}
+
 #[inline(always)]
-fn prefetch_ahead(slots: &[AtomicU64], codes: &[u32], row: usize) {
-    if let Some(slot) = codes.get(row + LOOKAHEAD).and_then(|&code| slots.get(home(slots, code))) {
+fn prefetch_ahead<T>(slots: &[T], positions: &[u32], row: usize) {
+    if let Some(slot) = positions.get(row + LOOKAHEAD).and_then(|&at| slots.get(at as usize)) {
         prefetch(slot);
     }
 }
@@ -111,21 +118,20 @@ impl CodeMap {
             Self::Open(slots) => slots.as_slice(),
         };
         // The first pass reads each home slot without a branch, so many cache misses are in flight at once.
-        let mut unsettled = vec![0u32; codes.len()];
-        let mut count = 0;
-        let first_look = |(row, &code): (usize, &u32)| {
-            prefetch_ahead(slots, codes, row);
-            let content = slots[home(slots, code)].load(Relaxed);
+        let homes = homes(slots, codes);
+        let (mut ids, mut unsettled, mut count) = (vec![0; codes.len()], vec![0u32; codes.len()], 0);
+        for (row, ((id, &code), &at)) in ids.iter_mut().zip(codes).zip(&homes).enumerate() {
+            prefetch_ahead(slots, &homes, row);
+            let content = slots[at as usize].load(Relaxed);
+            *id = id_in(content);
             unsettled[count] = row as u32;
             count += usize::from((content != 0) & !holds(content, code));
-            id_in(content)
-        };
-        let mut ids: Vec<u32> = codes.iter().enumerate().map(first_look).collect();
+        }
         let mut distance = 1;
         while count > 0 {
             for index in 0..std::mem::take(&mut count) {
                 let row = unsettled[index] as usize;
-                let at = home(slots, codes[row]) + distance;
+                let at = homes[row] as usize + distance;
                 let content = slots[if at < slots.len() { at } else { at - slots.len() }].load(Relaxed);
                 ids[row] = id_in(content);
                 unsettled[count] = row as u32;
@@ -139,8 +145,7 @@ impl CodeMap {
     /// The id of each code. New codes are numbered from `next_id`, and the rows that brought them are returned too.
     /// There must be room for all of `codes`.
     pub fn find_or_add(&mut self, codes: &[u32], next_id: u32) -> (Vec<u32>, Vec<u32>) {
-        let mut new_rows = vec![0u32; codes.len()];
-        let mut added = 0;
+        let (mut ids, mut new_rows, mut added) = (vec![0; codes.len()], vec![0u32; codes.len()], 0);
         // Whether a code is new is hard to predict, so the slot is written back either way.
         let mut settle = |row: usize, found: u32| {
             let id = std::hint::select_unpredictable(found == NO_ROW, next_id + added as u32, found);
@@ -148,42 +153,42 @@ impl CodeMap {
             added += usize::from(found == NO_ROW);
             id
         };
-        let rows = codes.iter().enumerate();
-        let ids = match self {
-            Self::Direct(slots) => rows
-                .map(|(row, &code)| {
-                    let slot = slots[code as usize].get_mut();
-                    *slot = settle(row, slot.wrapping_sub(1)) + 1;
-                    *slot - 1
-                })
-                .collect(),
-            Self::Open(slots) => rows
-                .map(|(row, &code)| {
+        let rows = ids.iter_mut().zip(codes).enumerate();
+        match self {
+            Self::Direct(slots) => {
+                for (row, (id, &code)) in rows {
                     prefetch_ahead(slots, codes, row);
-                    let (slot, content) = seek(slots, code, home(slots, code));
-                    let id = settle(row, id_in(content));
-                    slot.store(entry(code, id), Relaxed);
-                    id
-                })
-                .collect(),
-        };
+                    let slot = slots[code as usize].get_mut();
+                    *id = settle(row, slot.wrapping_sub(1));
+                    *slot = *id + 1;
+                }
+            }
+            Self::Open(slots) => {
+                let (slots, homes) = (slots.as_slice(), homes(slots, codes));
+                for (row, (id, &code)) in rows {
+                    prefetch_ahead(slots, &homes, row);
+                    let (slot, content) = seek(slots, code, homes[row] as usize);
+                    *id = settle(row, id_in(content));
+                    slot.store(entry(code, *id), Relaxed);
+                }
+            }
+        }
         new_rows.truncate(added);
         (ids, new_rows)
     }
 
     /// Sets each code's id, from any thread, and calls `displaced` with the new and the former id where it had one.
     pub fn replace(&self, codes: &[u32], ids: &[u32], mut displaced: impl FnMut(u32, u32)) {
+        let homes = if let Self::Open(slots) = self { homes(slots, codes) } else { Vec::new() };
         for (row, (&code, &id)) in codes.iter().zip(ids).enumerate() {
             let former = match self {
                 Self::Direct(slots) => {
-                    if let Some(&ahead) = codes.get(row + LOOKAHEAD) {
-                        prefetch(&slots[ahead as usize]);
-                    }
+                    prefetch_ahead(slots, codes, row);
                     slots[code as usize].swap(id + 1, Relaxed).wrapping_sub(1)
                 }
                 Self::Open(slots) => loop {
-                    prefetch_ahead(slots, codes, row);
-                    let (slot, content) = seek(slots, code, home(slots, code));
+                    prefetch_ahead(slots, &homes, row);
+                    let (slot, content) = seek(slots, code, homes[row] as usize);
                     if slot.compare_exchange(content, entry(code, id), Relaxed, Relaxed).is_ok() {
                         break id_in(content);
                     }

@@ -5,5 +5,5 @@ mod rows;
 mod top_k;
 
 pub use full::sort;
-pub use rows::{SortColumn, sorted_rows, with_sequence};
+pub use rows::{SortColumn, read_words, sorted_rows, with_sequence};
 pub use top_k::top_k;
