@@ -8,8 +8,13 @@ use std::sync::Arc;
 use bytes::Bytes;
 use memmap2::Mmap;
 
-/// Pages are dropped this many bytes at a time, since each drop interrupts every thread. A multiple of a huge page.
-const RELEASE_STEP: usize = 8 << 20;
+const HUGE_PAGE: usize = 2 << 20;
+
+/// The least that Linux maps on one fault.
+const FAULT_BYTES: usize = 64 << 10;
+
+/// Pages are dropped this many bytes at a time, since each drop interrupts every thread.
+const RELEASE_STEP: usize = 4 * HUGE_PAGE;
 
 struct SharedMap(Arc<Mmap>);
 
@@ -31,6 +36,9 @@ impl Mapped {
     pub fn new(file: &File) -> io::Result<Self> {
         // SAFETY: like any program that maps its input, Stoa needs the file not to be rewritten while it is read.
         let map = Arc::new(unsafe { Mmap::map(file) }?);
+        // What is not cached yet is then read into huge pages, which take far fewer faults to map, now and later.
+        #[cfg(target_os = "linux")]
+        let _ = map.advise(memmap2::Advice::HugePage);
         Ok(Self { bytes: Bytes::from_owner(SharedMap(map.clone())), map, position: 0 })
     }
 
@@ -42,25 +50,53 @@ impl Mapped {
         self.position
     }
 
-    /// Moves on, and drops the pages that lie well behind. They stay readable, at the price of a page fault.
-    pub fn advance(&mut self, count: usize) {
-        let step_before = self.position / RELEASE_STEP;
-        self.position = self.bytes.len().min(self.position + count);
-        let step = self.position / RELEASE_STEP;
-        if step > step_before {
-            // Reaching back further than needed catches pages that a slow worker has faulted in again.
-            self.release(step_before.saturating_sub(4) * RELEASE_STEP..(step - 1) * RELEASE_STEP);
+    pub fn skip(&mut self, count: usize) {
+        if let Some(work) = self.advance(count) {
+            work.run();
         }
     }
 
     /// Drops pages, which stay readable.
     pub fn release(&self, range: Range<usize>) {
-        #[cfg(unix)]
-        // SAFETY: the mapping is shared and read-only, so a dropped page comes back with the same bytes.
-        // If the advice is refused, the pages merely stay.
-        let _ =
-            unsafe { self.map.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, range.start, range.len()) };
+        release(&self.map, range);
     }
+
+    /// Moves on. Gives what that leaves to be done, which need not hold up the next reader.
+    #[must_use]
+    pub fn advance(&mut self, count: usize) -> Option<PageWork> {
+        let from = self.position;
+        self.position = self.bytes.len().min(from + count);
+        (self.position / HUGE_PAGE > from / HUGE_PAGE)
+            .then(|| PageWork { map: self.map.clone(), passed: from..self.position })
+    }
+}
+
+/// Faults in the pages ahead of a reader, and drops those well behind it.
+pub struct PageWork {
+    map: Arc<Mmap>,
+    passed: Range<usize>,
+}
+
+impl PageWork {
+    pub fn run(self) {
+        // Threads that fault on the same large page put each other to sleep, so one of them gets there first.
+        let ahead = self.map.get((self.passed.end / HUGE_PAGE + 1) * HUGE_PAGE..).unwrap_or_default();
+        for byte in ahead.iter().take(HUGE_PAGE).step_by(FAULT_BYTES) {
+            std::hint::black_box(*byte);
+        }
+        let (from, to) = (self.passed.start / RELEASE_STEP, self.passed.end / RELEASE_STEP);
+        if to > from {
+            // Reaching back further than needed catches pages that a slow worker has faulted in again.
+            release(&self.map, from.saturating_sub(4) * RELEASE_STEP..(to - 1) * RELEASE_STEP);
+        }
+    }
+}
+
+fn release(map: &Mmap, range: Range<usize>) {
+    #[cfg(unix)]
+    // SAFETY: the mapping is shared and read-only, so a dropped page comes back with the same bytes.
+    // If the advice is refused, the pages merely stay.
+    let _ = unsafe { map.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, range.start, range.len()) };
 }
 
 /// A table of many files must not keep the last pages of each.
@@ -75,7 +111,7 @@ impl Drop for Mapped {
 impl Read for Mapped {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = (&self.bytes[self.position..]).read(buffer)?;
-        self.advance(count);
+        self.skip(count);
         Ok(count)
     }
 }

@@ -12,7 +12,7 @@ mod spool;
 mod transcode;
 
 pub use listing::{DataFile, find, folder_of, is_glob, list, partition_folders, unreadable};
-pub use mapped::Mapped;
+pub use mapped::{Mapped, PageWork};
 pub use mounts::Mounts;
 pub use owned::{FileNames, has_contents, own_contents};
 pub use partition::{folder_name, parse_folder};

@@ -87,7 +87,7 @@ fn map(path: &Path) -> io::Result<Stored> {
 impl Text {
     pub fn skip(&mut self, count: u64) -> io::Result<()> {
         match self {
-            Self::Mapped(mapped) => mapped.advance(count as usize),
+            Self::Mapped(mapped) => mapped.skip(count as usize),
             Self::Stream(stream) => _ = io::copy(&mut stream.take(count), &mut io::sink())?,
         }
         Ok(())

@@ -9,7 +9,7 @@ use std::ops::Range;
 use bytes::Bytes;
 
 use super::dialect::{Dialect, is_line_end, next_line};
-use crate::storage::Text;
+use crate::storage::{PageWork, Text};
 
 /// Readable bytes on both sides of a block's text, so that wide loads need no care at its edges.
 pub const MARGIN: usize = 64;
@@ -23,6 +23,8 @@ pub struct Block {
     /// Where the lines start in the file's text.
     pub offset: u64,
     pub is_last: bool,
+    /// Done when the block is dropped, by which time nobody waits for it.
+    page_work: Option<PageWork>,
 }
 
 impl Block {
@@ -40,7 +42,7 @@ impl Block {
             bytes.push(b'\n');
         }
         bytes.resize(bytes.len() + MARGIN, 0);
-        Self { bytes: bytes.into(), offset, is_last }
+        Self { bytes: bytes.into(), offset, is_last, page_work: None }
     }
 
     pub fn range(&self) -> Range<usize> {
@@ -54,6 +56,14 @@ impl Block {
     /// Where `position` lies in the file's text.
     pub fn offset_of(&self, position: usize) -> u64 {
         self.offset + (position - MARGIN) as u64
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        if let Some(work) = self.page_work.take() {
+            work.run();
+        }
     }
 }
 
@@ -114,12 +124,16 @@ impl Blocks {
         match &mut self.text {
             Text::Mapped(mapped) => {
                 let (start, end) = (mapped.position(), mapped.position() + length);
-                let block = match start >= MARGIN && end + MARGIN <= mapped.whole().len() {
-                    true => Block { bytes: mapped.whole().slice(start - MARGIN..end + MARGIN), offset, is_last },
-                    false => Block::joined(&[&mapped.whole()[start..end]], offset, is_last),
-                };
-                mapped.advance(length);
-                block
+                let page_work = mapped.advance(length);
+                if start >= MARGIN && end + MARGIN <= mapped.whole().len() {
+                    return Block {
+                        bytes: mapped.whole().slice(start - MARGIN..end + MARGIN),
+                        offset,
+                        is_last,
+                        page_work,
+                    };
+                }
+                Block::joined(&[&mapped.whole()[start..end]], offset, is_last)
             }
             Text::Stream(_) => {
                 // The block's own last bytes serve as the next one's margin.

@@ -3,53 +3,8 @@
 use super::blocks::Block;
 use super::dialect::Dialect;
 use super::index::Features;
-use crate::column::selection::flagged;
+use super::spans::{Span, Spans};
 use crate::column::{Flat, Texts, View};
-
-/// Where a value lies in its block, without padding and quotes. An empty one is NULL, unless it follows a quote.
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(C)]
-pub struct Span {
-    pub start: u32,
-    pub end: u32,
-}
-
-impl Span {
-    #[inline(always)]
-    pub fn length(self) -> usize {
-        self.end.wrapping_sub(self.start) as usize
-    }
-
-    #[inline(always)]
-    pub fn of(self, bytes: &[u8]) -> &[u8] {
-        &bytes[self.start as usize..self.end as usize]
-    }
-
-    /// Up to the first 16 bytes, and then zeros.
-    #[inline(always)]
-    pub fn head(self, bytes: &[u8]) -> u128 {
-        const KEPT: [u128; 17] = {
-            let (mut masks, mut length) = ([!0; 17], 0);
-            while length < 16 {
-                masks[length] = (1 << (8 * length)) - 1;
-                length += 1;
-            }
-            masks
-        };
-        u128::from_le_bytes(*array_at(bytes, self.start as usize)) & KEPT[self.length().min(16)]
-    }
-}
-
-/// A block's margins leave room for this wherever a value lies.
-#[inline(always)]
-pub fn array_at<const N: usize>(bytes: &[u8], at: usize) -> &[u8; N] {
-    bytes[at..at + N].try_into().expect("N bytes")
-}
-
-#[inline(always)]
-pub fn word_at(bytes: &[u8], at: usize) -> u64 {
-    u64::from_le_bytes(*array_at(bytes, at))
-}
 
 /// Rows that all have the same number of fields.
 #[derive(Clone, Copy)]
@@ -71,54 +26,37 @@ impl Cells<'_> {
         self.bounds[row * self.stride]
     }
 
-    /// Fills `spans` with one field of the selected rows.
-    pub fn spans(&self, field: usize, selection: Option<&[u32]>, spans: &mut Vec<Span>) {
+    /// One field of the selected rows. Where the bounds say it all they are read in place, and else put in `buffer`.
+    pub fn spans<'s>(&'s self, field: usize, selection: Option<&[u32]>, buffer: &'s mut Vec<[u32; 2]>) -> Spans<'s> {
         let bytes = &self.block.bytes[..];
+        let all = Spans::new(bytes, &self.bounds[field..], self.stride, self.rows);
         let Features { quotes, returns, padding, .. } = self.features;
         let (has_return, quote) = (returns && field + 1 == self.width, self.dialect.quote.filter(|_| quotes));
-        let without_return = |end: u32| end - u32::from(bytes[end as usize - 1] == b'\r');
-        if padding {
-            self.each_bound(field, selection, spans, |start, end| self.trimmed(Span { start, end: end.max(start) }));
-        } else if let Some(quote) = quote {
-            self.each_bound(field, selection, spans, |start, end| {
-                let end = if has_return { without_return(end).max(start) } else { end };
-                let quoted = u32::from(bytes[start as usize] == quote);
-                Span { start: start + quoted, end: end - quoted }
-            });
-        } else if has_return {
-            self.each_bound(field, selection, spans, |start, end| Span { start, end: without_return(end).max(start) });
-        } else {
-            self.each_bound(field, selection, spans, |start, end| Span { start, end });
+        let without_return =
+            |Span { start, end }| Span { start, end: (end - u32::from(bytes[end as usize - 1] == b'\r')).max(start) };
+        let unquoted = |Span { start, end }, quote: u8| {
+            let quoted = u32::from(bytes[start as usize] == quote);
+            Span { start: start + quoted, end: end - quoted }
+        };
+        match (padding, quote, has_return) {
+            (true, ..) => {
+                all.copy(selection, buffer, |span| self.trimmed(Span { end: span.end.max(span.start), ..span }))
+            }
+            (_, Some(quote), true) => all.copy(selection, buffer, |span| unquoted(without_return(span), quote)),
+            (_, Some(quote), false) => all.copy(selection, buffer, |span| unquoted(span, quote)),
+            (_, None, true) => all.copy(selection, buffer, without_return),
+            _ if selection.is_none() && self.null_value.is_none() => return all,
+            _ => all.copy(selection, buffer, |span| span),
         }
         if let Some(null_value) = self.null_value {
-            for (index, span) in spans.iter_mut().enumerate() {
-                if span.length() == null_value.len() && span.of(bytes) == null_value {
-                    let row = selection.map_or(index, |rows| rows[index] as usize);
-                    let start = self.bounds[row * self.stride + field] + 1;
-                    *span = Span { start, end: start };
+            for (index, pair) in buffer.iter_mut().enumerate() {
+                if Span::between(*pair).of(bytes) == null_value {
+                    let start = all.get(selection.map_or(index, |rows| rows[index] as usize)).start;
+                    *pair = [start - 1, start];
                 }
             }
         }
-    }
-
-    #[inline(always)]
-    fn each_bound(
-        &self,
-        field: usize,
-        selection: Option<&[u32]>,
-        out: &mut Vec<Span>,
-        span: impl Fn(u32, u32) -> Span,
-    ) {
-        let (bounds, stride) = (&self.bounds[field..], self.stride);
-        let of_row = move |row: usize| {
-            let pair = &bounds[row * stride..row * stride + 2];
-            span(pair[0] + 1, pair[1])
-        };
-        out.clear();
-        match selection {
-            None => out.extend((0..self.rows).map(of_row)),
-            Some(rows) => out.extend(rows.iter().map(|&row| of_row(row as usize))),
-        }
+        Spans::new(bytes, buffer.as_flattened(), 2, buffer.len())
     }
 
     #[inline(always)]
@@ -135,49 +73,16 @@ impl Cells<'_> {
         Some(self.block.bytes[span.start as usize - 1]) == self.dialect.quote
     }
 
-    /// Whether the values are all ASCII. For a narrow column, that is found faster than by a look at the block.
-    pub fn are_ascii(&self, spans: &[Span]) -> bool {
-        let bytes = &self.block.bytes[..];
-        spans.iter().all(|&span| {
-            let edges = match span.length() {
-                0..=16 => span.head(bytes),
-                17..=32 => span.head(bytes) | u128::from_le_bytes(*array_at(bytes, span.end as usize - 16)),
-                _ => return span.of(bytes).is_ascii(),
-            };
-            edges & u128::from_le_bytes([0x80; 16]) == 0
-        })
-    }
-
-    /// Which of `spans` hold `text`, which is not empty and has nothing to escape.
-    pub fn find(&self, spans: &[Span], text: &[u8]) -> Vec<u32> {
-        let bytes = &self.block.bytes[..];
-        let mut head = [0; 8];
-        head.iter_mut().zip(text).for_each(|(to, from)| *to = *from);
-        let (head, kept) = (u64::from_le_bytes(head), u64::MAX >> (64 - 8 * text.len().min(8)));
-        let starts_alike = |span: &Span| {
-            (word_at(bytes, span.start as usize) & kept ^ head) | (span.length() ^ text.len()) as u64 == 0
-        };
-        let mut found = flagged(&spans.iter().map(starts_alike).collect::<Vec<_>>());
-        if text.len() > 8 {
-            found.retain(|&index| spans[index as usize].of(bytes) == text);
-        }
-        found
-    }
-
     /// The values as text, which points into the block unless it had to be unescaped.
     ///
     /// # Safety
     /// Each span must hold valid UTF-8.
-    pub unsafe fn texts(&self, spans: &[Span]) -> Flat {
-        let bytes = &self.block.bytes[..];
-        let mut views: Vec<View> =
-            spans.iter().map(|span| View::within(bytes, span.start as usize, span.length(), 0)).collect();
-        let (shortest, longest) = spans.iter().fold((u32::MAX, 0), |(shortest, longest), span| {
-            (shortest.min(span.end - span.start), longest.max(span.end - span.start))
-        });
+    pub unsafe fn texts(&self, spans: Spans<'_>) -> Flat {
+        let bytes = spans.bytes;
+        let (mut views, has_empty, has_long) = spans.views();
         let mut unescaped = Vec::new();
         if self.features.escapes {
-            for (&span, view) in spans.iter().zip(&mut views) {
+            for (span, view) in spans.iter().zip(&mut views) {
                 if self.is_quoted(span) && self.dialect.find_escape(span.of(bytes)).is_some() {
                     let start = unescaped.len();
                     self.dialect.unescape(span.of(bytes), &mut unescaped);
@@ -186,7 +91,7 @@ impl Cells<'_> {
             }
         }
         let mut buffers = Vec::new();
-        if longest as usize > View::INLINE {
+        if has_long {
             buffers.push(self.block.bytes.clone());
             buffers.extend((!unescaped.is_empty()).then(|| unescaped.into()));
         }
@@ -194,10 +99,15 @@ impl Cells<'_> {
         let texts = unsafe { Texts::from_views(views, buffers) };
         // Where nothing is trimmed and NULL has a spelling of its own, an empty field is the empty string.
         let empty_is_text = !self.dialect.trims && self.null_value.is_some_and(|null| !null.is_empty());
-        let is_text = |&span: &Span| {
+        let is_text = |span: Span| {
             let is_empty_field = || self.dialect.is_filler(bytes[span.start as usize]);
             (span.length() != 0) | self.is_quoted(span) || empty_is_text && is_empty_field()
         };
-        if shortest > 0 { Flat::new(texts) } else { Flat::with_validity(texts, spans.iter().map(is_text).collect()) }
+        let is_plain = !self.features.quotes && !empty_is_text;
+        match has_empty {
+            false => Flat::new(texts),
+            true if is_plain => Flat::with_validity(texts, spans.iter().map(|span| span.length() != 0).collect()),
+            true => Flat::with_validity(texts, spans.iter().map(is_text).collect()),
+        }
     }
 }

@@ -104,9 +104,8 @@ impl Dataset {
         if let Home::Field(field) = homes[rows.file]
             && *declared != Some(DataType::String)
         {
-            let mut spans = Vec::new();
-            rows.cells.spans(field, None, &mut spans);
-            evidence.add(rows, &spans, &self.formats, stated_thousands(&self.options));
+            let thousands = stated_thousands(&self.options);
+            evidence.add(rows, rows.cells.spans(field, None, &mut Vec::new()), &self.formats, thousands);
         }
     }
 
@@ -153,8 +152,7 @@ impl Dataset {
                 if let Home::Field(field) = self.columns[*column].homes[rows.file]
                     && !found.load(Relaxed)
                 {
-                    rows.cells.spans(field, None, &mut checker.spans);
-                    checker.convert(&rows.cells);
+                    checker.convert(rows.cells.spans(field, None, &mut Vec::new()));
                     if !checker.unfit.is_empty() {
                         found.store(true, Relaxed);
                     }

@@ -3,8 +3,8 @@
 //! Each value is loaded as one or two 64-bit words. The arithmetic on them has no branch, so the compiler turns it
 //! into vector code, with a value in each lane. A value that is not plain is left for the general parser.
 
-use super::cells::{Span, word_at};
 use super::isa::{self, Isa, Kernel};
+use super::spans::{Spans, fill, word_at};
 use crate::runtime::simd::Level;
 
 const ONES: u64 = u64::from_le_bytes([1; 8]);
@@ -27,41 +27,41 @@ pub enum Target {
 /// The words of a column. Kept between batches for their memory.
 #[derive(Default)]
 pub struct Digits {
+    lengths: Vec<u32>,
     first: Vec<u64>,
-    /// Empty if no value is longer than a word.
+    /// Loaded only if some value is longer than a word.
     last: Vec<u64>,
+    is_long: bool,
 }
 
 impl Digits {
-    pub fn load(&mut self, bytes: &[u8], spans: &[Span]) {
-        self.first.clear();
-        self.last.clear();
-        let mut lengths = 0;
-        self.first.extend(spans.iter().map(|span| {
-            lengths |= span.end - span.start + 7;
+    #[inline(never)]
+    pub fn load(&mut self, spans: Spans<'_>) {
+        let (bytes, count) = (spans.bytes, spans.len());
+        self.lengths.resize(count, 0);
+        self.first.resize(count, 0);
+        let (lengths, mut all) = (&mut self.lengths[..count], 0);
+        fill(&mut self.first[..count], |row| {
+            let span = spans.get(row);
+            lengths[row] = span.length() as u32;
+            all |= lengths[row].wrapping_add(7);
             word_at(bytes, span.start as usize)
-        }));
-        if lengths >= 16 {
-            self.last.extend(spans.iter().map(|span| word_at(bytes, span.end as usize - 8)));
+        });
+        self.is_long = all >= 16;
+        if self.is_long {
+            self.last.resize(count, 0);
+            fill(&mut self.last[..count], |row| word_at(bytes, spans.get(row).end as usize - 8));
         }
     }
 
-    /// Sets `valid` and `values` for the loaded spans. Gives whether that leaves any value that is not empty.
-    pub fn convert(
-        &self,
-        spans: &[Span],
-        target: Target,
-        level: Level,
-        values: &mut [i64],
-        valid: &mut [bool],
-    ) -> bool {
-        isa::run(level, Conversion { digits: self, spans, target, values, valid })
+    /// Sets `valid` and `values` for what was loaded. Gives whether that leaves any value that is not empty.
+    pub fn convert(&self, target: Target, level: Level, values: &mut [i64], valid: &mut [bool]) -> bool {
+        isa::run(level, Conversion { digits: self, target, values, valid })
     }
 }
 
 struct Conversion<'a> {
     digits: &'a Digits,
-    spans: &'a [Span],
     target: Target,
     values: &'a mut [i64],
     valid: &'a mut [bool],
@@ -72,7 +72,7 @@ impl Kernel for Conversion<'_> {
 
     #[inline(always)]
     fn run(self, _: impl Isa) -> bool {
-        if self.digits.last.is_empty() { self.for_target::<false>() } else { self.for_target::<true>() }
+        if self.digits.is_long { self.for_target::<true>() } else { self.for_target::<false>() }
     }
 }
 
@@ -100,12 +100,12 @@ impl Conversion<'_> {
 
     #[inline(always)]
     fn each<const LONG: bool, const MARK: bool>(self, mark: u8, finish: impl Fn(Plain) -> (i64, bool)) -> bool {
-        let count = self.spans.len();
+        let (lengths, count) = (&self.digits.lengths[..], self.digits.lengths.len());
         let (first, values, valid) = (&self.digits.first[..count], &mut self.values[..count], &mut self.valid[..count]);
         let last = if LONG { &self.digits.last[..count] } else { first };
         let mut left = 0;
         for row in 0..count {
-            let length = self.spans[row].length() as u64;
+            let length = u64::from(lengths[row]);
             let (plain, is_plain) = Plain::read::<LONG, MARK>(first[row], last[row], length, mark);
             let (value, fits) = finish(plain);
             (values[row], valid[row]) = (value, is_plain & fits);

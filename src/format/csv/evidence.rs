@@ -2,7 +2,6 @@
 //!
 //! Evidence only adds up, so any order of reading, on any number of threads, gives the same verdict.
 
-use super::cells::Span;
 use super::datetime::{Formats, Order};
 use super::layout::excerpt;
 use super::memo::Memo;
@@ -11,6 +10,7 @@ use super::options::CsvOptions;
 use super::pass::Rows;
 use super::reading::{DateStyle, Reading};
 use super::shape::{Kind, Shape, TRAITS, Trait};
+use super::spans::Spans;
 use crate::column::DataType;
 
 /// A value, and where it stands.
@@ -57,12 +57,12 @@ pub fn stated_thousands(options: &CsvOptions) -> Thousands {
 
 impl Evidence {
     /// Takes in values that lie after those added before.
-    pub fn add(&mut self, rows: &Rows<'_>, spans: &[Span], formats: &Formats, thousands: Thousands) {
+    pub fn add(&mut self, rows: &Rows<'_>, spans: Spans<'_>, formats: &Formats, thousands: Thousands) {
         /// With this many more words than anything else, a column is text whatever follows.
         const PLAINLY_TEXT: u64 = 64;
-        let bytes = &rows.cells.block.bytes[..];
+        let bytes = spans.bytes;
         let has_formats = formats.governs(true);
-        for &span in spans.iter().filter(|span| span.length() > 0) {
+        for span in spans.iter().filter(|span| span.length() > 0) {
             if self.count(Kind::Other) > self.count(Kind::Number) + self.count(Kind::Date) + PLAINLY_TEXT {
                 return;
             }

@@ -13,15 +13,6 @@ pub trait Isa: Copy {
     /// Sets bit `i` where `bytes[i] == byte`.
     fn find(self, bytes: &[u8; 64], byte: u8) -> u64;
 
-    /// Not zero if any byte is outside ASCII.
-    fn non_ascii(self, bytes: &[u8; 64]) -> u64;
-
-    /// Sets each bit that has an odd number of set bits at or below it.
-    #[inline(always)]
-    fn prefix_xor(self, bits: u64) -> u64 {
-        [1, 2, 4, 8, 16, 32].into_iter().fold(bits, |bits, shift| bits ^ bits << shift)
-    }
-
     /// Writes `base` plus the position of each set bit to the front of `out`.
     #[inline(always)]
     fn positions(self, bits: u64, base: u32, out: &mut Positions) {
@@ -64,11 +55,6 @@ impl Isa for Portable {
         flags.iter_mut().zip(bytes).for_each(|(flag, other)| *flag = *other == byte);
         flags.as_chunks().0.iter().rev().fold(0, |bits, group| bits << 8 | u64::from(pack_flags(group)))
     }
-
-    #[inline(always)]
-    fn non_ascii(self, bytes: &[u8; 64]) -> u64 {
-        u64::from(bytes.iter().fold(0, |all, byte| all | byte) >> 7)
-    }
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -77,15 +63,15 @@ mod x86 {
 
     use super::{Isa, Kernel, Positions, SET_BITS};
 
-    #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt,pclmulqdq")]
+    #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
     pub fn with_avx2<K: Kernel>(kernel: K) -> K::Output {
         kernel.run(Avx2(()))
     }
 
-    #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt,pclmulqdq")]
+    #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
     #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2")]
     pub fn with_avx512<K: Kernel>(kernel: K) -> K::Output {
-        kernel.run(Avx512(Avx2(())))
+        kernel.run(Avx512(()))
     }
 
     #[derive(Clone, Copy)]
@@ -101,21 +87,6 @@ mod x86 {
                 let low = _mm256_movemask_epi8(_mm256_cmpeq_epi8(low, wanted)) as u32;
                 let high = _mm256_movemask_epi8(_mm256_cmpeq_epi8(high, wanted)) as u32;
                 u64::from(low) | u64::from(high) << 32
-            }
-        }
-
-        #[inline(always)]
-        fn non_ascii(self, bytes: &[u8; 64]) -> u64 {
-            let [low, high]: [__m256i; 2] = bytemuck::cast(*bytes);
-            // SAFETY: `self` proves AVX2.
-            u64::from(unsafe { _mm256_movemask_epi8(_mm256_or_si256(low, high)) } as u32)
-        }
-
-        #[inline(always)]
-        fn prefix_xor(self, bits: u64) -> u64 {
-            // SAFETY: `self` proves PCLMULQDQ.
-            unsafe {
-                _mm_cvtsi128_si64(_mm_clmulepi64_si128(_mm_cvtsi64_si128(bits as i64), _mm_set1_epi8(-1), 0)) as u64
             }
         }
 
@@ -136,24 +107,13 @@ mod x86 {
     }
 
     #[derive(Clone, Copy)]
-    struct Avx512(Avx2);
+    struct Avx512(());
 
     impl Isa for Avx512 {
         #[inline(always)]
         fn find(self, bytes: &[u8; 64], byte: u8) -> u64 {
             // SAFETY: `self` proves AVX-512BW, and `bytes` is one load wide.
             unsafe { _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(bytes.as_ptr().cast()), _mm512_set1_epi8(byte as i8)) }
-        }
-
-        #[inline(always)]
-        fn non_ascii(self, bytes: &[u8; 64]) -> u64 {
-            // SAFETY: `self` proves AVX-512BW, and `bytes` is one load wide.
-            unsafe { _mm512_movepi8_mask(_mm512_loadu_si512(bytes.as_ptr().cast())) }
-        }
-
-        #[inline(always)]
-        fn prefix_xor(self, bits: u64) -> u64 {
-            self.0.prefix_xor(bits)
         }
 
         #[inline(always)]

@@ -1,6 +1,6 @@
 //! Remembers what short texts were read as. Dates and flags repeat, so any spelling of them is read at one speed.
 
-use super::cells::Span;
+use super::spans::Span;
 
 const FIRST_SLOTS: usize = 16;
 const MOST_SLOTS: usize = 16 << 10;

@@ -1,7 +1,7 @@
 //! Reads CSV as people export it, with the right answer or an error that names file, line, cause and fix.
 //!
-//! From bytes to vectors: [`blocks`] cuts a file into whole lines; [`split`] finds the fields, mostly through the
-//! vector [`index`]; [`rows`] holds them to the field count; [`pass`] does that on all threads; and [`scan`] has
+//! From bytes to vectors: [`blocks`] cuts a file into whole lines; [`split`] finds the fields, mostly through
+//! bit [`masks`]; [`rows`] holds them to the field count; [`pass`] does that on all threads; and [`scan`] has
 //! [`reading`] check each named column, then decodes what the query asks for.
 //!
 //! What is not stated is found: [`sniff`] and [`header`] find the layout, [`schema`] matches files by name, and
@@ -18,6 +18,7 @@ mod header;
 mod index;
 mod isa;
 mod layout;
+mod masks;
 mod memo;
 mod number;
 mod options;
@@ -28,6 +29,7 @@ mod scan;
 mod schema;
 mod shape;
 mod sniff;
+mod spans;
 mod split;
 mod table;
 

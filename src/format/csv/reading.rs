@@ -3,12 +3,12 @@
 //! Checking a number or a date loads all of it, so converting it costs next to nothing more and is done at once.
 //! Text is only checked here, and made for the rows that a query still wants.
 
-use super::cells::{Cells, Span, array_at};
 use super::datetime::{Day, Formats, Order, Time};
 use super::digits::{Digits, Target};
 use super::memo::Memo;
 use super::number::{Notation, Number, non_finite};
 use super::shape::{boolean, is_null_word};
+use super::spans::{Span, Spans, array_at};
 use crate::column::calendar::join_day;
 use crate::column::decimal::power_of_ten;
 use crate::column::{DataType, Flat, Physical, Values, parse};
@@ -92,7 +92,6 @@ pub struct Checker<'a> {
     level: Level,
     /// Whether to go on after the first value that does not fit.
     finds_all: bool,
-    pub spans: Vec<Span>,
     digits: Digits,
     memo: Memo<i64>,
     /// The rows of the last batch whose value does not fit. They are NULL in its result.
@@ -102,24 +101,23 @@ pub struct Checker<'a> {
 
 impl<'a> Checker<'a> {
     pub fn new(reading: &'a Reading, formats: &'a Formats, level: Level, finds_all: bool) -> Self {
-        let (spans, digits, memo, unfit) = Default::default();
-        Self { reading, formats, level, finds_all, spans, digits, memo, unfit, has_seen_offset: false }
+        let (digits, memo, unfit) = Default::default();
+        Self { reading, formats, level, finds_all, digits, memo, unfit, has_seen_offset: false }
     }
 
-    /// Checks and converts the values at `self.spans`. The column is not text.
-    pub fn convert(&mut self, cells: &Cells<'_>) -> Flat {
-        let (bytes, reading, formats) = (&cells.block.bytes[..], self.reading, self.formats);
+    /// Checks and converts the values of a column that is not text.
+    pub fn convert(&mut self, spans: Spans<'_>) -> Flat {
+        let (bytes, reading, formats) = (spans.bytes, self.reading, self.formats);
         let (data_type, mark) = (&reading.data_type, reading.notation.decimal);
-        let mut valid = vec![false; self.spans.len()];
-        let mut values = vec![0; self.spans.len()];
-        let is_left = self.plain_values(bytes, mark, &mut values, &mut valid);
+        let mut valid = vec![false; spans.len()];
+        let mut values = vec![0; spans.len()];
+        let is_left = self.plain_values(spans, mark, &mut values, &mut valid);
         self.unfit.clear();
         let mut rest = Rest {
-            bytes,
-            spans: if is_left { &self.spans } else { &[] },
+            spans: is_left.then_some(spans),
             valid: &mut valid,
             unfit: &mut self.unfit,
-            trims: reading.is_declared && cells.dialect.trims,
+            trims: reading.is_declared,
             finds_all: self.finds_all,
         };
         let memo = &mut self.memo;
@@ -168,7 +166,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Converts the plainly written numbers. Gives whether any value is left.
-    fn plain_values(&mut self, bytes: &[u8], mark: Option<u8>, values: &mut [i64], valid: &mut [bool]) -> bool {
+    fn plain_values(&mut self, spans: Spans<'_>, mark: Option<u8>, values: &mut [i64], valid: &mut [bool]) -> bool {
         let Reading { data_type, is_declared, .. } = self.reading;
         let targets = match (data_type, data_type.integer_range()) {
             (_, Some((_, most))) => {
@@ -182,8 +180,8 @@ impl<'a> Checker<'a> {
             }
             _ => return true,
         };
-        self.digits.load(bytes, &self.spans);
-        targets.into_iter().flatten().all(|target| self.digits.convert(&self.spans, target, self.level, values, valid))
+        self.digits.load(spans);
+        targets.into_iter().flatten().all(|target| self.digits.convert(target, self.level, values, valid))
     }
 }
 
@@ -216,8 +214,7 @@ fn timestamp(
 
 /// The values that are still to be read, one by one.
 struct Rest<'a> {
-    bytes: &'a [u8],
-    spans: &'a [Span],
+    spans: Option<Spans<'a>>,
     valid: &'a mut [bool],
     unfit: &'a mut Vec<u32>,
     /// Whether spaces inside quotes are padding too.
@@ -226,29 +223,28 @@ struct Rest<'a> {
 }
 
 impl Rest<'_> {
-    #[inline(always)]
+    #[inline(never)]
     fn fill<T>(&mut self, values: &mut [T], mut read: impl FnMut(Span) -> Option<T>) {
-        for (row, ((&whole, value), valid)) in self.spans.iter().zip(values).zip(&mut *self.valid).enumerate() {
-            let mut span = whole;
-            while !*valid && span.length() > 0 {
-                if let Some(read) = read(span) {
-                    (*value, *valid) = (read, true);
-                } else if let Some(inner) = retry(self.bytes, span, self.trims) {
-                    span = inner;
-                } else {
-                    self.unfit.push(row as u32);
-                    if !self.finds_all {
-                        return;
-                    }
+        let Some(spans) = self.spans else { return };
+        let (values, valid) = (&mut values[..spans.len()], &mut self.valid[..spans.len()]);
+        for (row, mut span) in spans.iter().enumerate() {
+            while !valid[row] && span.length() > 0 {
+                if let Some(value) = read(span) {
+                    (values[row], valid[row]) = (value, true);
                     break;
                 }
+                let Some(inner) = retry(spans.bytes, span, self.trims) else {
+                    self.unfit.push(row as u32);
+                    if self.finds_all { break } else { return }
+                };
+                span = inner;
             }
         }
     }
 }
 
 /// What to read instead of a value that does not fit: nothing for a word such as `NA`, or the value without padding.
-#[inline(never)]
+#[cold]
 fn retry(bytes: &[u8], span: Span, trims: bool) -> Option<Span> {
     let text = span.of(bytes);
     let length = if is_null_word(text) { 0 } else { text.trim_ascii().len() };

@@ -4,11 +4,12 @@
 //! grid already; in any other it lays the sound rows out anew.
 
 use super::blocks::Block;
-use super::cells::{Cells, word_at};
+use super::cells::Cells;
 use super::dialect::{Dialect, count_line_ends, next_line};
 use super::index::{Features, Index};
 use super::layout::{BYTE_ORDER_MARK, Layout, excerpt};
 use super::options::{CsvOptions, Mode};
+use super::spans::word_at;
 use crate::error::Error;
 
 const TOTAL_LABELS: [&str; 12] =
@@ -57,6 +58,42 @@ pub struct Malformed {
     pub swallowed_lines: u64,
 }
 
+/// Tells from one load, of the bound before a row and its first seven bytes, that it is an ordinary row.
+struct Screen {
+    separator: u8,
+    /// The header's start as the load would give it, and the bytes of the load that count.
+    header: (u64, u64),
+    /// The bytes with which a row that holds no data may start.
+    is_suspect: [bool; 256],
+}
+
+impl Screen {
+    fn new(layout: &Layout) -> Self {
+        let Dialect { separator, comment, .. } = layout.dialect;
+        let mut is_suspect = [false; 256];
+        for byte in [separator, b'\n', b'\r', b' ', b'\t', 0x1A, BYTE_ORDER_MARK[0]].into_iter().chain(comment) {
+            is_suspect[usize::from(byte)] = true;
+        }
+        let add = |(word, kept): (u64, u64), &byte: &u8| ((word | u64::from(byte)) << 8, (kept | 0xFF) << 8);
+        let header = layout.header.as_ref().map_or((1, 0), |header| header.text.iter().take(7).rfold((0, 0), add));
+        Self { separator, header, is_suspect }
+    }
+
+    /// The first of every `width`th bound from `first` on that is no line end, or that a suspect row follows.
+    #[inline(never)]
+    fn next_suspect(&self, bytes: &[u8], bounds: &[u32], mut first: usize, width: usize) -> usize {
+        while let Some(&bound) = bounds.get(first) {
+            let word = word_at(bytes, bound as usize);
+            let is_header = word & self.header.1 == self.header.0;
+            if word as u8 == self.separator || is_header || self.is_suspect[usize::from((word >> 8) as u8)] {
+                break;
+            }
+            first += width;
+        }
+        first
+    }
+}
+
 pub struct Shaper<'a> {
     pub block: &'a Block,
     pub layout: &'a Layout,
@@ -94,42 +131,23 @@ impl<'a> Shaper<'a> {
     }
 
     /// Whether every row is data and has the right fields. With the right number of fields in all, it is enough
-    /// that each row's last field ends a line. The same load shows whether the next row needs a closer look.
+    /// that each row's last field ends a line.
     fn is_grid(&self, index: &Index) -> bool {
         let (bytes, dialect, width) = (&self.block.bytes[..], &self.layout.dialect, self.layout.width());
         if index.bounds.len() != index.rows * width + 1 || !index.misquoted.is_empty() {
             return false;
         }
-        let header = self.layout.header.as_ref().map_or(&[][..], |header| &header.text[..header.text.len().min(7)]);
-        let kept = header.iter().fold(0, |mask, _| (mask | 0xFF) << 8);
-        let header =
-            if header.is_empty() { 1 } else { header.iter().rfold(0, |word, &byte| (word | u64::from(byte)) << 8) };
-        let mut is_suspect = [false; 256];
-        for byte in
-            [dialect.separator, b'\n', b'\r', b' ', b'\t', 0x1A, BYTE_ORDER_MARK[0], dialect.comment.unwrap_or(0)]
-        {
-            is_suspect[usize::from(byte)] = true;
-        }
-        let is_skipped = |first: usize| self.is_skipped(&index.bounds[first..=first + width]);
-        if index.rows > 0 && is_skipped(0) {
-            return false;
-        }
-        let (mut first, separator) = (width, dialect.separator);
+        let screen = Screen::new(self.layout);
+        let mut first = 0;
         while first + 1 < index.bounds.len() {
-            let word = word_at(bytes, index.bounds[first] as usize);
-            if word as u8 == separator {
+            if first > 0 && bytes[index.bounds[first] as usize] == dialect.separator
+                || self.is_skipped(&index.bounds[first..=first + width])
+            {
                 return false;
             }
-            if is_suspect[usize::from((word >> 8) as u8)] || word & kept == header {
-                std::hint::cold_path();
-                if is_skipped(first) {
-                    return false;
-                }
-            }
-            first += width;
+            first = screen.next_suspect(bytes, &index.bounds, first + width, width);
         }
-        !self.layout.trailing_separator
-            || index.bounds[1..].chunks(width).all(|row| ends_empty(bytes, row, &self.layout.dialect))
+        !self.layout.trailing_separator || index.bounds[1..].chunks(width).all(|row| ends_empty(bytes, row, dialect))
     }
 
     fn is_blank(&self, row: &[u32]) -> bool {

@@ -3,13 +3,14 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::blocks::Block;
-use super::cells::{Cells, Span};
+use super::cells::Cells;
 use super::dataset::Dataset;
 use super::layout::excerpt;
 use super::options::Mode;
 use super::pass::{Pass, Rows, Walker};
 use super::reading::{Checker, Reading};
 use super::schema::Home;
+use super::spans::{Span, Spans};
 use crate::column::{DataType, Value, Vector, selection};
 use crate::error::{Error, Result};
 use crate::format::table::{Chunk, FILE_NAME_COLUMN, Reader, Scan};
@@ -47,7 +48,7 @@ impl Scan for CsvScan<'_> {
         let goes_on = self.data.options.mode != Mode::Fail;
         let columns =
             self.named.iter().map(|named| (self.data.checker(&named.reading, goes_on && named.is_settled), None));
-        Box::new(CsvReader { scan: self, walker: self.pass.walker(), columns: columns.collect() })
+        Box::new(CsvReader { scan: self, walker: self.pass.walker(), columns: columns.collect(), buffer: Vec::new() })
     }
 }
 
@@ -73,6 +74,7 @@ struct CsvReader<'a> {
     scan: &'a CsvScan<'a>,
     walker: Walker<'a>,
     columns: Columns<'a>,
+    buffer: Vec<[u32; 2]>,
 }
 
 impl Reader for CsvReader<'_> {
@@ -81,9 +83,9 @@ impl Reader for CsvReader<'_> {
     }
 
     fn read(&mut self, consume: &mut dyn FnMut(&mut dyn Chunk) -> Result<()>) -> Result<()> {
-        let Self { scan, walker, columns } = self;
+        let Self { scan, walker, columns, buffer } = self;
         let outcome = walker.read(&mut |rows| {
-            let mut chunk = CsvChunk { scan, columns, file: rows.file, cells: rows.cells };
+            let mut chunk = CsvChunk { scan, columns, buffer, file: rows.file, cells: rows.cells };
             let unfit = chunk.check()?;
             let is_new = |&&row: &&u32| rows.malformed.binary_search(&rows.cells.row_bound(row as usize)).is_err();
             if !unfit.is_empty() {
@@ -102,6 +104,7 @@ impl Reader for CsvReader<'_> {
 struct CsvChunk<'a, 'r> {
     scan: &'a CsvScan<'a>,
     columns: &'r mut Columns<'a>,
+    buffer: &'r mut Vec<[u32; 2]>,
     file: usize,
     cells: Cells<'r>,
 }
@@ -115,13 +118,13 @@ impl CsvChunk<'_, '_> {
         for (named, (checker, values)) in self.scan.named.iter().zip(self.columns.iter_mut()) {
             let Home::Field(field) = data.columns[named.column].homes[self.file] else { continue };
             let fault = if named.reading.data_type == DataType::String {
-                invalid_text(cells, field, &mut checker.spans, &mut is_all_text)
+                invalid_text(cells, field, self.buffer, &mut is_all_text)
             } else {
-                cells.spans(field, None, &mut checker.spans);
-                *values = Some(Vector::new(named.reading.data_type.clone(), checker.convert(cells)));
+                let spans = cells.spans(field, None, self.buffer);
+                *values = Some(Vector::new(named.reading.data_type.clone(), checker.convert(spans)));
                 unfit.extend_from_slice(&checker.unfit);
                 let is_fatal = data.options.mode == Mode::Fail || !named.is_settled;
-                checker.unfit.first().filter(|_| is_fatal).map(|&row| checker.spans[row as usize])
+                checker.unfit.first().filter(|_| is_fatal).map(|&row| spans.get(row as usize))
             };
             if let Some(span) =
                 fault.filter(|span| first_fault.is_none_or(|(first, _): (Span, _)| span.start < first.start))
@@ -166,7 +169,8 @@ impl CsvChunk<'_, '_> {
         let bounds: Vec<u32> =
             kept.iter().flat_map(|&row| &bounds[row as usize * stride..][..=width]).copied().collect();
         let cells = Cells { bounds: &bounds, stride: width + 1, rows: kept.len(), ..rows.cells };
-        let mut chunk = CsvChunk { scan: self.scan, columns: self.columns, file: self.file, cells };
+        let mut chunk =
+            CsvChunk { scan: self.scan, columns: self.columns, buffer: self.buffer, file: self.file, cells };
         chunk.check()?;
         if kept.is_empty() { Ok(()) } else { consume(&mut chunk) }
     }
@@ -183,9 +187,8 @@ impl CsvChunk<'_, '_> {
             return Ok(text.into());
         }
         let block = Block::joined(&[text.as_bytes()], 0, true);
-        let start = block.range().start as u32;
-        checker.spans = vec![Span { start, end: start + text.len() as u32 }];
-        let values = checker.convert(&Cells { block: &block, ..self.cells });
+        let bounds = [block.range().start - 1, block.range().start + text.len()].map(|bound| bound as u32);
+        let values = checker.convert(Spans::new(&block.bytes, &bounds, 2, 1));
         if checker.unfit.is_empty() {
             return Ok(values.value(0, &checker.reading.data_type));
         }
@@ -214,10 +217,10 @@ impl Chunk for CsvChunk<'_, '_> {
             (Home::Field(_), (_, Some(values))) => {
                 Ok(selection.map_or_else(|| values.clone(), |rows| values.take(rows)))
             }
-            (&Home::Field(field), (checker, None)) => {
-                self.cells.spans(field, selection, &mut checker.spans);
+            (&Home::Field(field), (_, None)) => {
+                let spans = self.cells.spans(field, selection, self.buffer);
                 // SAFETY: `check` has found this field to be UTF-8 in every row.
-                let texts = unsafe { self.cells.texts(&checker.spans) };
+                let texts = unsafe { self.cells.texts(spans) };
                 Ok(Vector::new(DataType::String, texts))
             }
         }
@@ -228,10 +231,8 @@ impl Chunk for CsvChunk<'_, '_> {
         if text.is_empty() || self.cells.dialect.find_escape(text.as_bytes()).is_some() {
             return None;
         }
-        let position = self.position(column);
-        let spans = &mut self.columns[position].0.spans;
-        self.cells.spans(field, selection, spans);
-        Some(selection::within(selection, self.cells.find(spans, text.as_bytes())))
+        let spans = self.cells.spans(field, selection, self.buffer);
+        Some(selection::within(selection, spans.find(text.as_bytes())))
     }
 }
 
@@ -239,19 +240,19 @@ impl Chunk for CsvChunk<'_, '_> {
 fn invalid_text(
     cells: &Cells<'_>,
     field: usize,
-    spans: &mut Vec<Span>,
+    buffer: &mut Vec<[u32; 2]>,
     is_all_text: &mut Option<bool>,
 ) -> Option<Span> {
     if *is_all_text == Some(true) {
         return None;
     }
-    cells.spans(field, None, spans);
+    let spans = cells.spans(field, None, buffer);
     let (bytes, last_row) = (&cells.block.bytes[..], (cells.rows - 1) * cells.stride);
     let all = &bytes[cells.bounds[0] as usize + 1..cells.bounds[last_row + cells.width] as usize];
-    if cells.are_ascii(spans) || *is_all_text.get_or_insert_with(|| simdutf8::basic::from_utf8(all).is_ok()) {
+    if spans.are_ascii() || *is_all_text.get_or_insert_with(|| simdutf8::basic::from_utf8(all).is_ok()) {
         return None;
     }
-    spans.iter().copied().find(|span| str::from_utf8(span.of(bytes)).is_err())
+    spans.iter().find(|span| str::from_utf8(span.of(bytes)).is_err())
 }
 
 pub fn invalid_bytes(what: &str) -> Error {

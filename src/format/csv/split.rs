@@ -5,8 +5,9 @@ use std::ops::Range;
 use csv_core::ReadFieldResult;
 
 use super::dialect::{Dialect, is_line_end, next_line};
-use super::index::{Features, Index, VectorIndexer};
+use super::index::{Features, Index};
 use super::isa;
+use super::masks::VectorIndexer;
 use crate::runtime::simd::Level;
 
 /// One worker's means of indexing.

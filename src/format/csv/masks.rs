@@ -1,0 +1,232 @@
+//! The vector algorithm that indexes a block.
+//!
+//! Each 64 bytes become bitmasks of separators, line ends and quotes, and a prefix XOR of the quotes says which
+//! bytes are quoted. That is right only if every quote opens a field, closes one, or is doubled, so the same masks
+//! check it. The masks of 4 KB are made first and then combined, in plain loops that handle several at a time.
+
+use std::ops::Range;
+
+use super::dialect::{Dialect, is_line_end};
+use super::index::{Features, Index};
+use super::isa::{Isa, Kernel};
+use crate::runtime::simd::prefetch;
+
+/// Masks in a tile.
+const TILE: usize = 64;
+const TILE_BYTES: usize = TILE * 64;
+
+/// How far ahead text is asked for: half of a tile as masks are made and half as they are used, so memory never idles.
+const AHEAD: usize = TILE_BYTES;
+
+/// A tile's masks are at `1..=TILE`, with the last of the tile before it at 0, and the next tile's first after them.
+type Masks = [u64; TILE + 2];
+
+/// Indexes `range` of a block's `bytes`, which starts a row. Gives false if the quotes are irregular.
+pub struct VectorIndexer<'a> {
+    pub bytes: &'a [u8],
+    pub range: Range<usize>,
+    pub dialect: Dialect,
+    pub index: &'a mut Index,
+}
+
+impl Kernel for VectorIndexer<'_> {
+    type Output = bool;
+
+    #[inline(always)]
+    fn run(self, isa: impl Isa) -> bool {
+        let Self { bytes, range, dialect, index } = self;
+        index.reset(range.start);
+        index.bounds.reserve(range.len() + 128);
+        let (mut tile, mut fields) = (Tile::new(), 0);
+        for start in range.clone().step_by(TILE_BYTES) {
+            let length = TILE_BYTES.min(range.end - start);
+            if tile.load(isa, &bytes[start..], length, &dialect) {
+                tile.combine::<true>();
+                let starts_field = || {
+                    let last = bytes[range.start..start].iter().rfind(|&&byte| !dialect.is_padding(byte));
+                    last.is_none_or(|&byte| byte == dialect.separator || is_line_end(byte))
+                };
+                if !tile.has_tight_quotes() && !tile.has_padded_quotes(starts_field()) {
+                    return false;
+                }
+            } else {
+                tile.combine::<false>();
+            }
+            let out = index.bounds.spare_capacity_mut();
+            for (at, &ends) in tile.ends[1..=length.div_ceil(64)].iter().enumerate() {
+                prefetch(bytes.as_ptr().wrapping_add(start + AHEAD + TILE_BYTES / 2 + at * 32));
+                isa.positions(
+                    ends,
+                    (start + at * 64) as u32,
+                    out[fields..].first_chunk_mut().expect("room for a bound per byte"),
+                );
+                fields += ends.count_ones() as usize;
+            }
+        }
+        // SAFETY: `fields` positions have been written after the one bound that was there.
+        unsafe { index.bounds.set_len(1 + fields) };
+        index.drop_unfinished(bytes, dialect.separator);
+        (index.rows, index.features) = (tile.rows as usize, tile.features);
+        true
+    }
+}
+
+struct Tile {
+    separators: Masks,
+    feeds: Masks,
+    returns: Masks,
+    quotes: Masks,
+    blanks: Masks,
+    /// The separators and line ends outside quotes.
+    ends: Masks,
+    closing_quotes: Masks,
+    /// All ones if the tile ends inside quotes.
+    quoted: u64,
+    /// 1 if the tile ends in padding that follows a closing quote.
+    in_padding: u64,
+    rows: u64,
+    features: Features,
+}
+
+/// The bytes that follow those of `masks[at]`.
+#[inline(always)]
+fn after(masks: &Masks, at: usize) -> u64 {
+    masks[at] << 1 | masks[at - 1] >> 63
+}
+
+/// Sets each bit that has an odd number of set bits at or below it.
+#[inline(always)]
+fn prefix_xor(bits: u64) -> u64 {
+    [1, 2, 4, 8, 16, 32].into_iter().fold(bits, |bits, shift| bits ^ bits << shift)
+}
+
+/// Moves each bit of `starts` past the run of `blanks` that it stands on. The addition's carry does the walking.
+#[inline(always)]
+fn past(blanks: u64, starts: u64, carry: &mut u64) -> u64 {
+    let (sum, overflow) = (starts | *carry).overflowing_add(blanks);
+    *carry = overflow.into();
+    sum & !blanks
+}
+
+#[inline(always)]
+fn any(masks: &Masks) -> bool {
+    masks[1..=TILE].iter().fold(0, |all, mask| all | mask) != 0
+}
+
+impl Tile {
+    #[inline(always)]
+    fn new() -> Self {
+        let [separators, feeds, returns, quotes, blanks, mut ends, closing_quotes] = [[0; TILE + 2]; 7];
+        ends[TILE] = 1 << 63;
+        let (quoted, in_padding, rows, features) = Default::default();
+        Self { separators, feeds, returns, quotes, blanks, ends, closing_quotes, quoted, in_padding, rows, features }
+    }
+
+    /// Moves on to the first `length` of `bytes`. Gives whether quotes have any bearing on them.
+    #[inline(always)]
+    fn load(&mut self, isa: impl Isa, bytes: &[u8], length: usize, dialect: &Dialect) -> bool {
+        for masks in [&mut self.blanks, &mut self.ends, &mut self.closing_quotes] {
+            masks[0] = masks[TILE];
+        }
+        let (separator, quote) = (dialect.separator, dialect.quote.unwrap_or(0));
+        let (space, tab) =
+            (if separator == b' ' { b'\t' } else { b' ' }, if separator == b'\t' { b' ' } else { b'\t' });
+        let count = length.div_ceil(64).min(TILE);
+        let mut all_words = [0u64; 8];
+        for (at, window) in (1..).zip(&bytes.as_chunks().0[..count]) {
+            prefetch(bytes.as_ptr().wrapping_add(AHEAD + (at - 1) * 32));
+            let window = &{ *window };
+            self.separators[at] = isa.find(window, separator);
+            self.feeds[at] = isa.find(window, b'\n');
+            self.returns[at] = isa.find(window, b'\r');
+            self.quotes[at] = isa.find(window, quote);
+            self.blanks[at] = isa.find(window, space) | isa.find(window, tab);
+            let words: [u64; 8] = bytemuck::cast(*window);
+            all_words = std::array::from_fn(|word| all_words[word] | words[word]);
+        }
+        self.feeds[TILE + 1] = u64::from(bytes[length] == b'\n');
+        if length < TILE_BYTES {
+            for masks in [&mut self.separators, &mut self.feeds, &mut self.returns, &mut self.quotes, &mut self.blanks]
+            {
+                masks[length / 64 + 1] &= (1 << (length % 64)) - 1;
+                masks[length / 64 + 2..].fill(0);
+            }
+        }
+        if !dialect.trims {
+            self.blanks.fill(0);
+        }
+        let has_quotes = dialect.quote.is_some() && any(&self.quotes);
+        self.features.quotes |= has_quotes;
+        self.features.non_ascii |= all_words.iter().any(|word| word & 0x8080_8080_8080_8080 != 0);
+        has_quotes || self.quoted | self.in_padding | self.closing_quotes[0] >> 63 != 0
+    }
+
+    /// Finds the ends of fields.
+    #[inline(always)]
+    fn combine<const QUOTES: bool>(&mut self) {
+        let mut starts_quoted = [0; TILE + 1];
+        if QUOTES {
+            let mut quoted = self.quoted;
+            for at in 1..TILE + 1 {
+                starts_quoted[at] = quoted;
+                quoted ^= u64::from(self.quotes[at].count_ones() & 1).wrapping_neg();
+            }
+            self.quoted = quoted;
+        }
+        let (mut rows, mut returns, mut padding) = (0, 0, 0);
+        for at in 1..TILE + 1 {
+            // An opening quote counts as quoted, and a closing one does not.
+            let quoted = if QUOTES { prefix_xor(self.quotes[at]) ^ starts_quoted[at] } else { 0 };
+            let before_feeds = self.feeds[at] >> 1 | self.feeds[at + 1] << 63;
+            let line_ends = (self.feeds[at] | self.returns[at] & !before_feeds) & !quoted;
+            self.ends[at] = self.separators[at] & !quoted | line_ends;
+            self.closing_quotes[at] = if QUOTES { self.quotes[at] & !quoted } else { 0 };
+            rows += u64::from(line_ends.count_ones());
+            returns |= self.returns[at];
+        }
+        for at in 1..TILE + 1 {
+            padding |= self.blanks[at] & after(&self.ends, at) | after(&self.blanks, at) & self.stops(at);
+        }
+        self.rows += rows;
+        self.features.returns |= returns != 0;
+        self.features.padding |= padding != 0;
+    }
+
+    /// The bytes that may follow a field.
+    #[inline(always)]
+    fn stops(&self, at: usize) -> u64 {
+        self.ends[at] | self.returns[at]
+    }
+
+    /// The quotes and the bytes after quotes that are out of place, if fields start at `starts` and quoted ones
+    /// stop at `stops`. Also the second quotes of pairs.
+    #[inline(always)]
+    fn misplaced(&self, at: usize, starts: u64, stops: u64) -> (u64, u64) {
+        let opening = self.quotes[at] & !self.closing_quotes[at];
+        let doubled = opening & after(&self.closing_quotes, at);
+        ((opening & !starts | stops & !self.stops(at)) & !doubled, doubled)
+    }
+
+    /// Whether each quote is doubled, or at the very start or end of its field.
+    #[inline(always)]
+    fn has_tight_quotes(&mut self) -> bool {
+        let (mut any_misplaced, mut any_doubled) = (self.in_padding, 0);
+        for at in 1..TILE + 1 {
+            let (misplaced, doubled) = self.misplaced(at, after(&self.ends, at), after(&self.closing_quotes, at));
+            (any_misplaced, any_doubled) = (any_misplaced | misplaced, any_doubled | doubled);
+        }
+        self.features.escapes |= any_doubled != 0;
+        any_misplaced == 0
+    }
+
+    /// The same with padding allowed around a field. `starts_field` says that only padding is before the tile.
+    #[inline(always)]
+    fn has_padded_quotes(&mut self, starts_field: bool) -> bool {
+        let mut in_leading_padding = u64::from(starts_field);
+        (1..TILE + 1).all(|at| {
+            let starts = past(self.blanks[at], after(&self.ends, at), &mut in_leading_padding);
+            let stops = past(self.blanks[at], after(&self.closing_quotes, at), &mut self.in_padding);
+            self.misplaced(at, starts, stops).0 == 0
+        })
+    }
+}
