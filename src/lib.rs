@@ -36,6 +36,14 @@ pub use error::{Error, ErrorKind, Place, Result, Span, SqlText};
 pub use format::write::{Format, visible};
 pub use session::{Canceller, Output, Rows, Script, Session};
 
+/// What the targets in `fuzz/` call.
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub mod fuzz {
+    pub use crate::format::csv::oracle::assert_all_ways_agree;
+    pub use crate::sql::Script;
+}
+
 /// Runs the manual's Rust examples as doctests.
 #[cfg(doctest)]
 #[doc = include_str!("../docs/library.md")]

@@ -85,7 +85,7 @@ impl Blocks {
         /// Footer rows may have quoted line breaks.
         const SPARE_LINES: usize = 64;
         text.skip(offset)?;
-        let reserved_lines = if footer_rows > 1 { footer_rows.saturating_add(SPARE_LINES) } else { 1 };
+        let reserved_lines = if footer_rows > 0 { footer_rows.saturating_add(SPARE_LINES) } else { 1 };
         Ok(Self { text, pending: vec![0; MARGIN], offset, size, dialect, reserved_lines, finished: false })
     }
 
@@ -145,14 +145,19 @@ impl Blocks {
     }
 }
 
-/// Whether `text` has this many lines that are more than separators and padding.
-pub fn has_content(text: &[u8], lines: usize, dialect: &Dialect) -> bool {
-    let mut from = Some(0);
-    (0..lines).all(|_| {
-        let content = from.and_then(|from| (from..text.len()).find(|&at| !dialect.is_filler(text[at])));
-        from = content.and_then(|at| next_line(text, at));
-        content.is_some()
-    })
+/// Whether `text` has this many lines that are more than separators and padding, and are not comments.
+pub fn has_content(text: &[u8], mut lines: usize, dialect: &Dialect) -> bool {
+    let mut line = Some(0);
+    while let Some(start) = line
+        && let Some(content) = (start..text.len()).find(|&at| !dialect.is_filler(text[at]))
+    {
+        lines -= usize::from(Some(text[content]) != dialect.comment);
+        if lines == 0 {
+            return true;
+        }
+        line = next_line(text, content);
+    }
+    false
 }
 
 impl Iterator for Blocks {

@@ -9,10 +9,11 @@ use super::layout::{CsvFile, unreadable};
 use super::options::CsvOptions;
 use super::pass::{Pass, Rows, Tuning};
 use super::reading::{Checker, Reading};
-use super::schema::{self, Column, Home};
+use super::schema::{self, Column};
 use super::sniff::sniff;
 use crate::column::{DataType, Field, Zone};
 use crate::error::{Error, Result};
+use crate::format::folders::PathColumns;
 use crate::runtime::Runtime;
 use crate::runtime::simd::Level;
 use crate::storage::{DataFile, Source};
@@ -32,6 +33,7 @@ const OTHER_EXTENSIONS: [&str; 15] =
 pub struct Dataset {
     pub files: Vec<CsvFile>,
     pub columns: Vec<Column>,
+    pub paths: PathColumns,
     pub options: CsvOptions,
     pub formats: Formats,
     pub has_zone: bool,
@@ -56,34 +58,38 @@ impl Dataset {
             }
         }
         let (holds, first) = (listed.len() <= HELD_FILES, listed.first().map(|file| file.path.clone()));
-        let files = runtime.map(listed, |DataFile { path, partition }| {
-            let source = Source::open(&path, holds).map_err(|cause| unreadable(&path, &cause))?;
-            let layout = sniff(&source, options, &schema::stored_columns(declared, &partition))?;
-            Ok(layout.map(|layout| CsvFile { source, encoding: options.encoding, layout, partition }))
+        let opened = runtime.map(listed, |file| {
+            let source = Source::open(&file.path, holds).map_err(|cause| unreadable(&file.path, &cause))?;
+            let layout = sniff(&source, options, &schema::stored_columns(declared, &file))?;
+            Ok(layout.map(|layout| (CsvFile { source, encoding: options.encoding, layout }, file)))
         })?;
-        let files: Vec<CsvFile> = files.into_iter().flatten().collect();
+        let (files, listed): (Vec<CsvFile>, Vec<DataFile>) = opened.into_iter().flatten().unzip();
         if let Some(path) = first.filter(|_| files.is_empty() && declared.is_empty()) {
             return Err(Error::new("the file is empty: it has no header and no data").in_file(&path));
         }
         for file in &files {
-            if file.layout.header.as_ref().is_some_and(|header| str::from_utf8(&header.text).is_err()) {
-                let path = file.source.path().display();
+            let (Some(header), path) = (&file.layout.header, file.source.path().display()) else { continue };
+            if str::from_utf8(&header.text).is_err() {
                 runtime.note(format!("the header of `{path}` is not valid text: state its `encoding`"));
+            }
+            if header.has_wide_titles {
+                let line = header.line;
+                runtime.note(format!(
+                    "the rows above line {line} of `{path}` were skipped as titles; skipRows says otherwise"
+                ));
             }
         }
         let (date, timestamp) = (options.date_format.as_deref(), options.timestamp_format.as_deref());
-        Ok(Self {
-            columns: schema::columns(&files, declared, options, runtime)?,
-            files,
-            options: options.clone(),
-            formats: Formats::new(date, timestamp, zone.cloned().unwrap_or_default())?,
-            has_zone: zone.is_some(),
-            tuning,
-        })
+        let formats = Formats::new(date, timestamp, zone.cloned().unwrap_or_default())?;
+        let columns = schema::columns(&files, &listed, declared, options, runtime)?;
+        let field = |column: &Column| Field::new(&column.name, column.declared.clone().unwrap_or(DataType::String));
+        let paths = PathColumns::new(&listed, &columns.iter().map(field).collect::<Vec<_>>(), &formats.zone)?;
+        Ok(Self { files, columns, paths, options: options.clone(), formats, has_zone: zone.is_some(), tuning })
     }
 
-    pub fn pass<'a>(&'a self, runtime: &'a Runtime) -> Pass<'a> {
-        Pass::new(&self.files, &self.options, self.tuning, runtime)
+    /// A pass over the files with these numbers.
+    pub fn pass<'a>(&'a self, files: impl Iterator<Item = usize>, runtime: &'a Runtime) -> Pass<'a> {
+        Pass::new(&self.files, files.collect(), &self.options, self.tuning, runtime)
     }
 
     pub fn checker<'a>(&'a self, reading: &'a Reading, finds_all: bool) -> Checker<'a> {
@@ -100,8 +106,8 @@ impl Dataset {
     }
 
     fn add_evidence(&self, column: usize, rows: &Rows<'_>, evidence: &mut Evidence) {
-        let Column { declared, homes, .. } = &self.columns[column];
-        if let Home::Field(field) = homes[rows.file]
+        let Column { declared, fields, .. } = &self.columns[column];
+        if let Some(field) = fields[rows.file]
             && *declared != Some(DataType::String)
         {
             let thousands = stated_thousands(&self.options);
@@ -118,10 +124,10 @@ impl Dataset {
         }
         let tuning = Tuning { block_bytes: self.tuning.block_bytes.min(SAMPLE_BLOCK_BYTES), ..self.tuning };
         for number in 0..self.files.len().min(SAMPLED_FILES) {
-            let pass = Pass::new(&self.files[number..=number], &self.options, tuning, runtime);
+            let pass = Pass::new(&self.files, vec![number], &self.options, tuning, runtime);
             let (mut walker, mut wanted) = (pass.walker(), tuning.sample_rows);
             let mut visit = |rows: &Rows<'_>| {
-                let mut first = Rows { file: number, ..*rows };
+                let mut first = *rows;
                 first.cells.rows = rows.cells.rows.min(wanted);
                 wanted -= first.cells.rows;
                 evidence
@@ -145,11 +151,11 @@ impl Dataset {
     /// For each of these columns, none of which is text, whether any of its values does not fit its reading.
     pub fn misfits(&self, columns: &[(usize, &Reading)], runtime: &Runtime) -> Result<Vec<bool>> {
         let found: Vec<AtomicBool> = columns.iter().map(|_| AtomicBool::new(false)).collect();
-        let pass = self.pass(runtime);
+        let pass = self.pass(0..self.files.len(), runtime);
         let checkers = || columns.iter().map(|(_, reading)| self.checker(reading, false)).collect::<Vec<_>>();
         pass.run(checkers, |checkers, rows| {
             for (((column, _), checker), found) in columns.iter().zip(checkers).zip(&found) {
-                if let Home::Field(field) = self.columns[*column].homes[rows.file]
+                if let Some(field) = self.columns[*column].fields[rows.file]
                     && !found.load(Relaxed)
                 {
                     checker.convert(rows.cells.spans(field, None, &mut Vec::new()));
@@ -168,7 +174,7 @@ impl Dataset {
     /// The evidence of every row for each of these columns.
     pub fn survey(&self, columns: &[usize], runtime: &Runtime) -> Result<Vec<Evidence>> {
         let fresh = || columns.iter().map(|_| Evidence::default()).collect::<Vec<_>>();
-        let shares = self.pass(runtime).run(fresh, |evidence, rows| {
+        let shares = self.pass(0..self.files.len(), runtime).run(fresh, |evidence, rows| {
             columns.iter().zip(evidence).for_each(|(&column, evidence)| self.add_evidence(column, rows, evidence));
         })?;
         Ok(shares.into_iter().fold(fresh(), |mut all, share| {

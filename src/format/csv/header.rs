@@ -40,6 +40,10 @@ impl<'a> Cell<'a> {
         row.iter().rposition(|cell| !cell.text.is_empty()).map_or(0, |last| last + 1)
     }
 
+    pub fn filled(row: &[Self]) -> usize {
+        row.iter().filter(|cell| !cell.text.is_empty()).count()
+    }
+
     /// Whether `row` has `width` cells, but for a separator at its end.
     pub fn fill(row: &[Self], width: usize) -> bool {
         row.len() == width || row.len() == width + 1 && Self::reach(row) <= width
@@ -55,40 +59,50 @@ pub enum FirstRow {
 
 /// How many of `rows` are titles. `follows_gap` says whether a blank line stands above a row.
 pub fn header_position(rows: &[Vec<Cell<'_>>], follows_gap: impl Fn(usize) -> bool) -> usize {
-    let (mut position, mut widest_above, mut fullest_above) = (0, 0, 0);
+    /// More lines of one cell than this are a list, in which two values happen to hold a separator.
+    const MOST_BARE_TITLES: usize = 8;
+    let (mut position, mut widest_above) = (0, Cell::reach(rows.first().map_or(&[], Vec::as_slice)));
     for (at, row) in rows.iter().enumerate() {
         let (reach, below) = (Cell::reach(row), &rows[at + 1..]);
-        if at > 0 && reach > widest_above && (!row.iter().any(Cell::is_typed) || are_labels(&rows[at..])) {
-            let data = || below.iter().filter(|data| Cell::fill(data, row.len()) || data.len() == reach);
-            let is_over = |kind: Kind, column: usize| {
-                data().next().and_then(|data| data.get(column)).is_some_and(|cell| cell.shape().kind == kind)
-            };
-            let heads_values = (0..reach)
-                .any(|column| row[column].is_word() && (is_over(Kind::Number, column) || is_over(Kind::Date, column)));
-            // Over nothing but words, only its place tells a header from a row that is too wide.
-            let is_set_apart = follows_gap(at) || fullest_above == 1 && (data().count() >= at || reach > 2);
-            let has_data = below.first().is_some_and(|next| Cell::fill(next, row.len()) || next.len() == reach);
-            if has_data && (heads_values || is_set_apart) && !has_table_above(&rows[..at], row) {
-                position = at;
-            }
-        }
+        let is_data = |next: &Vec<Cell<'_>>| Cell::fill(next, row.len()) || next.len() == reach;
+        let could_head = reach > widest_above && (!row.iter().any(Cell::is_typed) || are_labels(&rows[at..]));
         widest_above = widest_above.max(reach);
-        fullest_above = fullest_above.max(row.iter().filter(|cell| !cell.text.is_empty()).count());
+        if !could_head || !below.first().is_some_and(is_data) || has_table_above(&rows[..at], row) {
+            continue;
+        }
+        let heads_values =
+            (0..reach).any(|column| row[column].is_word() && values(below, column).take(1).any(Cell::is_typed));
+        // Over nothing but words, only its place tells a header from a row that is too wide.
+        let is_under_title = rows[position..at].iter().any(|title| Cell::filled(title) == 1)
+            && (at <= MOST_BARE_TITLES && below.iter().all(is_data)
+                || below.iter().filter(|next| is_data(next)).count() >= at);
+        if heads_values || is_under_title || follows_gap(at) {
+            position = at;
+        }
     }
     position
 }
 
-/// Whether the rows above are as wide as `row`, with their last cells empty, and look like a header and its data.
+/// The cells of a column that hold something.
+fn values<'a, 't>(rows: &'a [Vec<Cell<'t>>], column: usize) -> impl Iterator<Item = &'a Cell<'t>> {
+    rows.iter().filter_map(move |row| row.get(column)).filter(|cell| cell.shape().kind != Kind::Missing)
+}
+
+/// Whether the rows above `row` are a table themselves: one whose last columns are unnamed, or an export with
+/// fewer columns that another was added to.
 fn has_table_above(above: &[Vec<Cell<'_>>], row: &[Cell<'_>]) -> bool {
-    let is_header = Cell::reach(&above[0]) * 2 > row.len() && Cell::reach(&above[0]) > 2;
-    is_header && above.iter().all(|cells| cells.len() == row.len())
+    let names = Cell::filled(&above[0]);
+    let is_as_wide = names * 2 > row.len() && above.iter().all(|cells| cells.len() == row.len());
+    let is_repeated = |name: &Cell<'_>| row.iter().any(|cell| cell.text == name.text);
+    let is_earlier_header =
+        |cells: &Vec<Cell<'_>>| cells.iter().filter(|name| name.is_word() && is_repeated(name)).count() > 1;
+    is_as_wide || above[..above.len() - 1].iter().any(is_earlier_header)
 }
 
 /// Whether the numbers and dates in the first row could name the columns: years, periods or a count from column to column.
 fn are_labels(rows: &[Vec<Cell<'_>>]) -> bool {
     let typed: Vec<(usize, &Cell<'_>)> = rows[0].iter().enumerate().filter(|(_, cell)| cell.is_typed()).collect();
-    let below =
-        |column: usize| rows[1..].iter().filter_map(move |row| row.get(column)).filter(|cell| !cell.text.is_empty());
+    let below = |column: usize| values(&rows[1..], column);
     let numbers: Option<Vec<i64>> = typed.iter().map(|(_, cell)| parse::integer(&cell.text)).collect();
     let counts_on = numbers
         .is_some_and(|numbers| numbers.windows(2).all(|pair| pair[0].abs_diff(pair[1]) == 1) && numbers.len() > 1);
@@ -127,8 +141,7 @@ pub fn first_row(rows: &[Vec<Cell<'_>>], declared: &[Field]) -> FirstRow {
         return FirstRow::Header;
     }
     let heads_values = |(column, cell): (usize, &Cell<'_>)| {
-        let mut below =
-            rows[1..].iter().filter_map(|row| row.get(column)).filter(|cell| cell.shape().kind != Kind::Missing);
+        let mut below = values(&rows[1..], column);
         let is_value = |cell: &Cell<'_>| cell.is_typed() && !cell.shape().has(Trait::Code);
         cell.is_word() && below.next().is_some_and(is_value) && below.all(is_value)
     };

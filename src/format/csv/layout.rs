@@ -14,6 +14,8 @@ pub const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 #[derive(Clone, Debug)]
 pub struct Header {
     pub line: u64,
+    /// Whether a title above it has several cells, and so might have been data.
+    pub has_wide_titles: bool,
     /// As it stands in the file, without its line end.
     pub text: Vec<u8>,
     /// One for each column, trimmed, but not yet made unique.
@@ -45,7 +47,6 @@ pub struct CsvFile {
     pub source: Source,
     pub encoding: Option<&'static Encoding>,
     pub layout: Layout,
-    pub partition: Vec<(String, Option<String>)>,
 }
 
 impl CsvFile {

@@ -84,6 +84,8 @@ struct Tile {
     quoted: u64,
     /// 1 if the tile ends in padding that follows a closing quote.
     in_padding: u64,
+    /// 1 if the tile ends with an escape character that is not itself escaped.
+    escapes_next: u64,
     rows: u64,
     features: Features,
 }
@@ -108,6 +110,18 @@ fn past(blanks: u64, starts: u64, carry: &mut u64) -> u64 {
     sum & !blanks
 }
 
+/// The bytes that `escapes` take the meaning from. Of a run of them, every other one is itself escaped.
+#[inline(always)]
+fn escaped(escapes: u64, carry: &mut u64) -> u64 {
+    const EVEN: u64 = 0x5555_5555_5555_5555;
+    let escapes = escapes & !*carry;
+    let run_starts = escapes & !(escapes << 1);
+    // Adding its first bit clears a run, which tells the runs that start on even bits from the others.
+    let even_runs = escapes & !escapes.wrapping_add(run_starts & EVEN);
+    let active = even_runs & EVEN | escapes & !even_runs & !EVEN;
+    active << 1 | std::mem::replace(carry, active >> 63)
+}
+
 #[inline(always)]
 fn any(masks: &Masks) -> bool {
     masks[1..=TILE].iter().fold(0, |all, mask| all | mask) != 0
@@ -118,8 +132,21 @@ impl Tile {
     fn new() -> Self {
         let [separators, feeds, returns, quotes, blanks, mut ends, closing_quotes] = [[0; TILE + 2]; 7];
         ends[TILE] = 1 << 63;
-        let (quoted, in_padding, rows, features) = Default::default();
-        Self { separators, feeds, returns, quotes, blanks, ends, closing_quotes, quoted, in_padding, rows, features }
+        let (quoted, in_padding, escapes_next, rows, features) = Default::default();
+        Self {
+            separators,
+            feeds,
+            returns,
+            quotes,
+            blanks,
+            ends,
+            closing_quotes,
+            quoted,
+            in_padding,
+            escapes_next,
+            rows,
+            features,
+        }
     }
 
     /// Moves on to the first `length` of `bytes`. Gives whether quotes have any bearing on them.
@@ -150,6 +177,13 @@ impl Tile {
             {
                 masks[length / 64 + 1] &= (1 << (length % 64)) - 1;
                 masks[length / 64 + 2..].fill(0);
+            }
+        }
+        if let Some(escape) = dialect.escape {
+            for (at, window) in (1..).zip(&bytes.as_chunks().0[..count]) {
+                let escapes = isa.find(window, escape);
+                self.quotes[at] &= !escaped(escapes, &mut self.escapes_next);
+                self.features.escapes |= escapes != 0;
             }
         }
         if !dialect.trims {

@@ -22,6 +22,8 @@ mod masks;
 mod memo;
 mod number;
 mod options;
+#[cfg(any(test, fuzzing))]
+pub mod oracle;
 mod pass;
 mod reading;
 mod rows;
@@ -32,6 +34,8 @@ mod sniff;
 mod spans;
 mod split;
 mod table;
+#[cfg(test)]
+mod tests;
 
 pub use options::CsvOptions;
 pub use rows::is_total_label;

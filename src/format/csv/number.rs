@@ -95,6 +95,10 @@ impl Number {
         }
         number.is_code |= number.has_plus && !number.is_fractional() && number.whole >= PHONE_NUMBER;
 
+        // Accounting systems write `12.50-`.
+        if number.has_mark && !number.has_plus && number.plain[0] != b'-' && reader.eat(b'-') {
+            number.plain.insert(0, b'-');
+        }
         number.currency = number.currency.or_else(|| currency_after(&mut reader));
         let closed = !bracketed || reader.eat(b')');
         number.currency = number.currency.or_else(|| currency_after(&mut reader));

@@ -39,6 +39,7 @@ impl Default for Tuning {
 }
 
 /// A batch of rows, and where they come from.
+#[derive(Clone, Copy)]
 pub struct Rows<'a> {
     pub cells: Cells<'a>,
     pub file: usize,
@@ -85,12 +86,14 @@ enum Morsel {
 #[derive(Default)]
 struct Queue {
     morsel: usize,
+    /// The place in `wanted`.
     file: usize,
     parts: Option<Parts>,
 }
 
 pub struct Pass<'a> {
     files: &'a [CsvFile],
+    wanted: Vec<usize>,
     options: &'a CsvOptions,
     tuning: Tuning,
     runtime: &'a Runtime,
@@ -100,9 +103,15 @@ pub struct Pass<'a> {
 }
 
 impl<'a> Pass<'a> {
-    pub fn new(files: &'a [CsvFile], options: &'a CsvOptions, tuning: Tuning, runtime: &'a Runtime) -> Self {
+    pub fn new(
+        files: &'a [CsvFile],
+        wanted: Vec<usize>,
+        options: &'a CsvOptions,
+        tuning: Tuning,
+        runtime: &'a Runtime,
+    ) -> Self {
         let (malformed_rows, swallowed_lines, queue) = Default::default();
-        Self { files, options, tuning, runtime, queue, malformed_rows, swallowed_lines }
+        Self { files, wanted, options, tuning, runtime, queue, malformed_rows, swallowed_lines }
     }
 
     /// Roughly how many morsels there are.
@@ -111,7 +120,7 @@ impl<'a> Pass<'a> {
             Some(size) if file.layout.is_mapped => size as usize / self.tuning.block_bytes + 1,
             _ => file.layout.rows as usize / self.runtime.batch_rows + 1,
         };
-        self.files.iter().map(blocks).sum()
+        self.wanted.iter().map(|&number| blocks(&self.files[number])).sum()
     }
 
     pub fn walker(&self) -> Walker<'_> {
@@ -128,10 +137,10 @@ impl<'a> Pass<'a> {
     /// The next morsel's number, its file's, and the morsel. A stream is decoded here, while other workers scan.
     fn claim(&self) -> Option<(usize, usize, Morsel)> {
         let mut queue = lock(&self.queue);
-        let (number, file_number) = (queue.morsel, queue.file);
-        let file = self.files.get(file_number)?;
+        let (number, file_number) = (queue.morsel, *self.wanted.get(queue.file)?);
+        let file = &self.files[file_number];
         let is_small_stream = !file.layout.is_mapped && file.source.size().is_some_and(|size| size <= WHOLE_FILE_BYTES);
-        let morsel = if is_small_stream && self.files.len() > 1 {
+        let morsel = if is_small_stream && self.wanted.len() > 1 {
             Morsel::WholeFile
         } else {
             Morsel::Part(queue.parts.take().map_or_else(|| self.parts(file), Ok).and_then(|mut parts| {
@@ -147,7 +156,7 @@ impl<'a> Pass<'a> {
 
     /// Lets no further morsel be claimed.
     pub fn stop(&self) {
-        lock(&self.queue).file = self.files.len();
+        lock(&self.queue).file = self.wanted.len();
     }
 
     /// Visits every row on all threads, each with a state of its own. Of several errors, gives the earliest.

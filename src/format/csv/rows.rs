@@ -175,7 +175,7 @@ impl<'a> Shaper<'a> {
                 && (!self.layout.trailing_separator || ends_empty(bytes, row, &self.layout.dialect));
             if misquoted.is_some() || !has_width {
                 if self.options.mode == Mode::Fail {
-                    return Some(misquoted.map_or_else(|| self.wrong_width(row, index), |at| self.misquoted(at)));
+                    return Some(misquoted.map_or_else(|| self.wrong_width(row), |at| self.misquoted(at)));
                 }
                 malformed.rows.push(row[0]);
                 malformed.swallowed_lines += misquoted.map_or(0, |_| count_line_ends(row_text(bytes, row)));
@@ -229,9 +229,7 @@ impl<'a> Shaper<'a> {
         })
     }
 
-    fn wrong_width(&self, row: &[u32], index: &Index) -> Fault {
-        /// How near the end a footer would start, in lines.
-        const FOOTER_LINES: u64 = 10;
+    fn wrong_width(&self, row: &[u32]) -> Fault {
         let Layout { columns, trailing_separator, header, dialect, .. } = self.layout;
         let (bytes, fields) = (&self.block.bytes[..], row.len() - 1);
         let model = if header.is_some() { "the header has" } else { "it should have" };
@@ -240,18 +238,18 @@ impl<'a> Shaper<'a> {
         if *trailing_separator {
             message += " and the other rows end with a separator";
         }
-        let (start, end) = (row[0] as usize + 1, row[row.len() - 1] as usize);
         let fix = if *columns == 1 {
             format!("if `{}` is not the separator, give `sep`; skipRows skips titles", dialect.separator.escape_ascii())
         } else if fields > *columns {
-            "a value that holds the separator needs quotes".into()
-        } else if self.block.is_last && count_line_ends(&bytes[end..index.end()]) <= FOOTER_LINES {
-            "skipFooter drops rows at the end".into()
+            "a value that holds the separator needs quotes, and skipRows skips lines above the header".into()
         } else {
-            "a value that holds a line break needs quotes".into()
+            "a value that holds a line break needs quotes, and skipFooter drops rows at the end".into()
         };
         let error = Error::new(format!("{message}: {}", excerpt(row_text(bytes, row))));
-        (start, error.hint(format!("{fix}; mode => 'DROPMALFORMED' drops such rows, and 'PERMISSIVE' keeps them")))
+        (
+            row[0] as usize + 1,
+            error.hint(format!("{fix}; mode => 'DROPMALFORMED' drops such rows, and 'PERMISSIVE' keeps them")),
+        )
     }
 
     fn misquoted(&self, start: usize) -> Fault {

@@ -9,11 +9,11 @@ use super::layout::excerpt;
 use super::options::Mode;
 use super::pass::{Pass, Rows, Walker};
 use super::reading::{Checker, Reading};
-use super::schema::Home;
-use super::spans::{Span, Spans};
-use crate::column::{DataType, Value, Vector, selection};
+use super::spans::Span;
+use crate::column::{DataType, Vector, selection};
 use crate::error::{Error, Result};
-use crate::format::table::{Chunk, FILE_NAME_COLUMN, Reader, Scan};
+use crate::format::prune::Pruner;
+use crate::format::table::{Chunk, Reader, Scan};
 use crate::runtime::Runtime;
 
 /// A column that a scan reads.
@@ -34,8 +34,25 @@ pub struct CsvScan<'a> {
 }
 
 impl<'a> CsvScan<'a> {
-    pub fn new(data: &'a Dataset, label: &'a str, named: Vec<Named>, runtime: &'a Runtime) -> Self {
-        Self { data, label, named, pass: data.pass(runtime), runtime, has_failed: AtomicBool::new(false) }
+    pub fn new(
+        data: &'a Dataset,
+        label: &'a str,
+        named: Vec<Named>,
+        pruner: &dyn Pruner,
+        runtime: &'a Runtime,
+    ) -> Self {
+        // A guess must be checked in every file, or the type would depend on the filter.
+        let has_guess = named.iter().any(|named| !named.is_settled && !named.reading.is_declared);
+        let wanted = data.paths.wanted_files(pruner);
+        let is_read = |&file: &usize| {
+            // The pruner saw NULL for a file that has no folder for a key, but the file may hold that column itself.
+            let holds_key = |named: &Named| {
+                data.columns[named.column].fields[file].is_some() && data.paths.get(file, named.column, 0).is_some()
+            };
+            has_guess || wanted.binary_search(&(file as u32)).is_ok() || named.iter().any(holds_key)
+        };
+        let pass = data.pass((0..data.files.len()).filter(is_read), runtime);
+        Self { data, label, named, pass, runtime, has_failed: AtomicBool::new(false) }
     }
 }
 
@@ -116,7 +133,7 @@ impl CsvChunk<'_, '_> {
         let (mut unfit, mut first_fault) = (Vec::new(), None);
         let mut is_all_text = (!cells.features.non_ascii).then_some(true);
         for (named, (checker, values)) in self.scan.named.iter().zip(self.columns.iter_mut()) {
-            let Home::Field(field) = data.columns[named.column].homes[self.file] else { continue };
+            let Some(field) = data.columns[named.column].fields[self.file] else { continue };
             let fault = if named.reading.data_type == DataType::String {
                 invalid_text(cells, field, self.buffer, &mut is_all_text)
             } else {
@@ -175,25 +192,9 @@ impl CsvChunk<'_, '_> {
         if kept.is_empty() { Ok(()) } else { consume(&mut chunk) }
     }
 
-    /// The place among the named columns of one that was asked for.
-    fn position(&self, column: usize) -> usize {
-        self.scan.named.iter().position(|named| named.column == column).expect("only named columns are read")
-    }
-
-    /// The value of a partition folder, as the column's type.
-    fn constant(&mut self, position: usize, text: &str) -> Result<Value> {
-        let (data, (checker, _)) = (self.scan.data, &mut self.columns[position]);
-        if checker.reading.data_type == DataType::String {
-            return Ok(text.into());
-        }
-        let block = Block::joined(&[text.as_bytes()], 0, true);
-        let bounds = [block.range().start - 1, block.range().start + text.len()].map(|bound| bound as u32);
-        let values = checker.convert(Spans::new(&block.bytes, &bounds, 2, 1));
-        if checker.unfit.is_empty() {
-            return Ok(values.value(0, &checker.reading.data_type));
-        }
-        let name = &data.columns[self.scan.named[position].column].name;
-        Err(unfit_value(name, text.as_bytes(), checker.reading).in_file(data.files[self.file].source.path()))
+    /// The field that holds a column in this file.
+    fn field(&self, column: usize) -> Option<usize> {
+        self.scan.data.columns.get(column)?.fields[self.file]
     }
 }
 
@@ -203,31 +204,25 @@ impl Chunk for CsvChunk<'_, '_> {
     }
 
     fn decode(&mut self, column: usize, selection: Option<&[u32]>) -> Result<Vector> {
-        let (data, rows) = (self.scan.data, selection.map_or(self.cells.rows, <[u32]>::len));
-        if column == FILE_NAME_COLUMN {
-            let path = data.files[self.file].source.path().to_string_lossy();
-            return Ok(Vector::constant(DataType::String, &Value::from(&*path), rows));
+        let (field, rows) = (self.field(column), selection.map_or(self.cells.rows, <[u32]>::len));
+        if let Some(constant) = self.scan.data.paths.get(self.file, column, rows).filter(|_| field.is_none()) {
+            return Ok(constant);
         }
-        let position = self.position(column);
-        match (&data.columns[column].homes[self.file], &mut self.columns[position]) {
-            (Home::Constant(text), _) => {
-                let value = text.as_ref().map_or(Ok(Value::Null), |text| self.constant(position, text))?;
-                Ok(Vector::constant(self.scan.named[position].reading.data_type.clone(), &value, rows))
-            }
-            (Home::Field(_), (_, Some(values))) => {
-                Ok(selection.map_or_else(|| values.clone(), |rows| values.take(rows)))
-            }
-            (&Home::Field(field), (_, None)) => {
+        let position = self.scan.named.iter().position(|named| named.column == column);
+        let (checker, values) = &self.columns[position.expect("only named columns are decoded")];
+        Ok(match (field, values) {
+            (None, _) => Vector::nulls(checker.reading.data_type.clone(), rows),
+            (_, Some(values)) => selection.map_or_else(|| values.clone(), |rows| values.take(rows)),
+            (Some(field), None) => {
                 let spans = self.cells.spans(field, selection, self.buffer);
                 // SAFETY: `check` has found this field to be UTF-8 in every row.
-                let texts = unsafe { self.cells.texts(spans) };
-                Ok(Vector::new(DataType::String, texts))
+                Vector::new(DataType::String, unsafe { self.cells.texts(spans) })
             }
-        }
+        })
     }
 
     fn find_text(&mut self, column: usize, text: &str, selection: Option<&[u32]>) -> Option<Vec<u32>> {
-        let &Home::Field(field) = &self.scan.data.columns.get(column)?.homes[self.file] else { return None };
+        let field = self.field(column)?;
         if text.is_empty() || self.cells.dialect.find_escape(text.as_bytes()).is_some() {
             return None;
         }

@@ -9,21 +9,14 @@ use crate::column::{DataType, Field};
 use crate::error::{Error, Result};
 use crate::runtime::Runtime;
 use crate::sql::ast::same_name;
-
-/// Where one file has a column.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Home {
-    Field(usize),
-    /// The same in every row: a partition folder's value, or NULL.
-    Constant(Option<String>),
-}
+use crate::storage::DataFile;
 
 pub struct Column {
     pub name: String,
     /// `None` if the type is to be found.
     pub declared: Option<DataType>,
-    /// One for each file.
-    pub homes: Vec<Home>,
+    /// The field that holds it in each file. Without one, it comes from the file's path or is NULL.
+    pub fields: Vec<Option<usize>>,
 }
 
 fn names_in(file: &CsvFile) -> Vec<String> {
@@ -33,31 +26,40 @@ fn names_in(file: &CsvFile) -> Vec<String> {
     }
 }
 
-/// The declared columns that a file holds itself.
-pub fn stored_columns(declared: &[Field], partition: &[(String, Option<String>)]) -> Vec<Field> {
-    declared.iter().filter(|field| !partition.iter().any(|(key, _)| same_name(key, &field.name))).cloned().collect()
+fn is_folder_key(file: &DataFile, name: &str) -> bool {
+    file.partition.iter().any(|(key, _)| same_name(key, name))
 }
 
-pub fn columns(files: &[CsvFile], declared: &[Field], options: &CsvOptions, runtime: &Runtime) -> Result<Vec<Column>> {
+/// The declared columns that a file holds itself.
+pub fn stored_columns(declared: &[Field], file: &DataFile) -> Vec<Field> {
+    declared.iter().filter(|field| !is_folder_key(file, &field.name)).cloned().collect()
+}
+
+/// `listed` has an entry for each of `files`.
+pub fn columns(
+    files: &[CsvFile],
+    listed: &[DataFile],
+    declared: &[Field],
+    options: &CsvOptions,
+    runtime: &Runtime,
+) -> Result<Vec<Column>> {
     let mut schema = Schema { columns: Vec::new(), positions: HashMap::new(), files: files.len() };
     for field in declared {
         schema.column(&field.name, Some(field.data_type.clone()));
     }
     let found_type = (options.infer_schema == Some(false)).then_some(DataType::String);
-    for (number, file) in files.iter().enumerate() {
-        let stored = stored_columns(declared, &file.partition);
-        let names = if declared.is_empty() { names_in(file) } else { matched(file, &stored, declared, options)? };
+    for (number, (file, listed)) in files.iter().zip(listed).enumerate() {
+        let names = match declared.is_empty() {
+            true => names_in(file),
+            false => matched(file, &stored_columns(declared, listed), options)?,
+        };
         for (field, name) in names.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
-            schema.column(name, found_type.clone()).homes[number] = Home::Field(field);
+            // As in Spark, a folder's value overrules a column of the same name.
+            schema.column(name, found_type.clone()).fields[number] = (!is_folder_key(listed, name)).then_some(field);
         }
     }
-    for (number, file) in files.iter().enumerate() {
-        for (key, value) in &file.partition {
-            let home = &mut schema.column(key, Some(DataType::String)).homes[number];
-            if *home == Home::Constant(None) {
-                *home = Home::Constant(value.clone());
-            }
-        }
+    for (key, _) in listed.iter().flat_map(|file| &file.partition) {
+        schema.column(key, None).declared.get_or_insert(DataType::String);
     }
     for stated in &options.types {
         let Some(&position) = schema.positions.get(&stated.name.to_lowercase()) else {
@@ -71,13 +73,11 @@ pub fn columns(files: &[CsvFile], declared: &[Field], options: &CsvOptions, runt
         if let Some(data_type @ (DataType::Null | DataType::Array(_) | DataType::Interval { .. })) = &column.declared {
             return Err(Error::sql(format!("CSV cannot hold the column `{}` of type {data_type}", column.name)));
         }
-        let lacks = |(file, home): &(&CsvFile, &Home)| {
-            **home == Home::Constant(None) && !file.partition.iter().any(|(key, _)| same_name(key, &column.name))
-        };
-        let lacking: Vec<_> = files.iter().zip(&column.homes).filter(lacks).collect();
+        let lacks = |(file, field): &(&DataFile, &Option<usize>)| field.is_none() && !is_folder_key(file, &column.name);
+        let lacking: Vec<_> = listed.iter().zip(&column.fields).filter(lacks).collect();
         if let Some((first, _)) = lacking.first() {
             let others = if lacking.len() > 1 { format!(" and {} more", lacking.len() - 1) } else { String::new() };
-            let path = first.source.path().display();
+            let path = first.path.display();
             runtime.note(format!("the column `{}` is missing from `{path}`{others}, and is NULL there", column.name));
         }
     }
@@ -95,7 +95,7 @@ impl Schema {
     /// The column of this name, which is added if it is new.
     fn column(&mut self, name: &str, declared: Option<DataType>) -> &mut Column {
         let position = *self.positions.entry(name.to_lowercase()).or_insert_with(|| {
-            self.columns.push(Column { name: name.into(), declared, homes: vec![Home::Constant(None); self.files] });
+            self.columns.push(Column { name: name.into(), declared, fields: vec![None; self.files] });
             self.columns.len() - 1
         });
         &mut self.columns[position]
@@ -103,14 +103,13 @@ impl Schema {
 }
 
 /// For each field of a file, the declared column that it holds, or an empty name.
-fn matched(file: &CsvFile, stored: &[Field], declared: &[Field], options: &CsvOptions) -> Result<Vec<String>> {
+fn matched(file: &CsvFile, stored: &[Field], options: &CsvOptions) -> Result<Vec<String>> {
     let by_position = || Ok(stored.iter().map(|field| field.name.clone()).collect());
     let Some(header) = file.layout.header.as_ref().filter(|_| !options.verbatim) else { return by_position() };
     let names = names_in(file);
     let position = |field: &Field| names.iter().position(|name| same_name(name, &field.name));
     if stored.iter().all(|field| position(field).is_some()) {
-        let if_declared =
-            |name: &String| declared.iter().any(|field| same_name(name, &field.name)).then(|| name.clone());
+        let if_declared = |name: &String| stored.iter().any(|field| same_name(name, &field.name)).then(|| name.clone());
         return Ok(names.iter().map(|name| if_declared(name).unwrap_or_default()).collect());
     }
     let stays = |(at, field): (usize, &Field)| position(field).is_none_or(|position| position == at);

@@ -1,5 +1,7 @@
 //! What one value could be, taken on its own. The shapes of a column's values decide its type.
 
+use std::net::Ipv4Addr;
+
 use super::datetime::{Day, Formats, Time};
 use super::number::{Number, Thousands, non_finite};
 use crate::column::parse;
@@ -24,7 +26,7 @@ pub enum Trait {
     Number,
     /// `007`, `+4915112345`, `12E3`.
     Code,
-    /// A number that has digits, and is not grouped like a telephone number.
+    /// A number that has digits, and is not grouped like a telephone number or an IP address.
     Quantity,
     Plus,
     Currency,
@@ -131,9 +133,10 @@ impl Shape {
         let is_either = point.is_some() && comma.is_some();
         let is_fractional = |number: &Option<Number>| number.as_ref().is_some_and(Number::is_fractional);
         let is_spaced = number.thousands.is_some() && !has_either_mark && number.currency.is_none();
+        let is_address = text.len() > 12 && str::from_utf8(text).is_ok_and(|text| text.parse::<Ipv4Addr>().is_ok());
         let shape = Self { currency: number.currency, ..Self::new(Kind::Number) }
             .with(Trait::Code, number.is_code)
-            .with(Trait::Quantity, !is_spaced)
+            .with(Trait::Quantity, !is_spaced && !is_address)
             .with(Trait::Plus, number.has_plus)
             .with(Trait::Currency, number.currency.is_some())
             .with(Trait::BeyondDouble, !number.fits_double())

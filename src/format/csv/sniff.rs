@@ -233,6 +233,10 @@ impl Sniffer<'_> {
         let name = |cell: &Cell<'_>| cell.text.trim_ascii().to_vec();
         let header = has_header.then(|| Header {
             line: self.line(start),
+            has_wide_titles: self
+                .rows(index, dialect)
+                .take(titles)
+                .any(|title| row_fields(bytes, title).filter(|field| !dialect.value(field).is_empty()).count() > 1),
             text: text.to_vec(),
             names: cells[0][..columns].iter().map(name).collect(),
         });

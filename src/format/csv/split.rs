@@ -30,10 +30,9 @@ impl Splitter {
     pub fn split(&mut self, bytes: &[u8], range: Range<usize>, dialect: Dialect, last: bool, index: &mut Index) {
         let text = &bytes[range.clone()];
         let starts_line = |at: usize| at == 0 || is_line_end(text[at - 1]);
-        let needs_core = dialect.escape.is_some_and(|escape| memchr::memchr(escape, text).is_some())
-            || dialect.comment.is_some_and(|comment| memchr::memchr_iter(comment, text).any(starts_line));
+        let has_comments = dialect.comment.is_some_and(|comment| memchr::memchr_iter(comment, text).any(starts_line));
         if let Some(level) = self.level
-            && !needs_core
+            && !has_comments
             && isa::run(level, VectorIndexer { bytes, range: range.clone(), dialect, index })
             && (!last || index.end() == range.end)
         {

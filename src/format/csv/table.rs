@@ -11,7 +11,6 @@ use super::options::CsvOptions;
 use super::pass::Tuning;
 use super::reading::DateStyle;
 use super::scan::{CsvScan, Named, invalid_bytes};
-use super::schema::Home;
 use crate::column::{DataType, Field, Zone};
 use crate::error::{Error, Result};
 use crate::format::prune::Pruner;
@@ -54,8 +53,8 @@ impl CsvTable {
 
     /// Fails if the name of a column that is read is not text, since it would be shown as another.
     fn check_name(&self, column: usize) -> Result<()> {
-        for (file, home) in self.data.files.iter().zip(&self.data.columns[column].homes) {
-            if let (Some(header), &Home::Field(field)) = (&file.layout.header, home)
+        for (file, field) in self.data.files.iter().zip(&self.data.columns[column].fields) {
+            if let (Some(header), &Some(field)) = (&file.layout.header, field)
                 && self.data.columns[column].name.contains(char::REPLACEMENT_CHARACTER)
                 && str::from_utf8(&header.names[field]).is_err()
             {
@@ -87,7 +86,12 @@ impl Table for CsvTable {
         self.data.files.iter().map(|file| file.layout.rows).sum()
     }
 
-    fn scan<'a>(&'a self, columns: &[usize], _: Box<dyn Pruner>, runtime: &'a Runtime) -> Result<Box<dyn Scan + 'a>> {
+    fn scan<'a>(
+        &'a self,
+        columns: &[usize],
+        pruner: Box<dyn Pruner>,
+        runtime: &'a Runtime,
+    ) -> Result<Box<dyn Scan + 'a>> {
         let verdicts = lock(&self.verdicts);
         let named = columns.iter().filter(|&&column| column != FILE_NAME_COLUMN).map(|&column| {
             let verdict = &verdicts[column];
@@ -101,7 +105,7 @@ impl Table for CsvTable {
             }
             Ok(Named { column, reading: verdict.reading.clone(), is_settled: !verdict.is_tentative })
         });
-        Ok(Box::new(CsvScan::new(&self.data, &self.label, named.collect::<Result<_>>()?, runtime)))
+        Ok(Box::new(CsvScan::new(&self.data, &self.label, named.collect::<Result<_>>()?, &*pruner, runtime)))
     }
 
     fn verify(&self, columns: &[usize], runtime: &Runtime) -> Result<bool> {
