@@ -13,7 +13,7 @@
 //! # Ok::<(), stoa::Error>(())
 //! ```
 //!
-//! The default feature, `cli`, only builds the `stoa` command. A program that embeds the engine can turn it off.
+//! The default features are `cli`, which only builds the `stoa` command, and `parquet`. Either can be turned off.
 
 #![warn(missing_docs)]
 
