@@ -80,7 +80,7 @@ impl Session {
         self.0.runtime.threads = threads.max(1);
     }
 
-    /// Limits the bytes that joins, groups, sorts and cached tables hold. Past it, a statement fails.
+    /// Limits the bytes that statements and cached tables hold. What cannot move to a temporary file then fails.
     pub fn set_memory_limit(&mut self, bytes: usize) {
         self.0.runtime.memory = MemoryBudget::new(bytes);
     }
