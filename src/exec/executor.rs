@@ -18,6 +18,7 @@ use crate::column::Batch;
 use crate::error::Result;
 use crate::expr::{Column, Expr};
 use crate::format::Writer;
+use crate::function::RowOrder;
 use crate::plan::{AggregateCall, Plan, SharedPlan, SortKey, WindowCall};
 use crate::runtime::Runtime;
 
@@ -27,12 +28,6 @@ const TOP_K_ROWS: usize = 100_000;
 /// Runs a plan, and gives its rows to `writer` in order.
 pub fn execute(plan: &Plan, runtime: &Runtime, writer: &dyn Writer) -> Result<()> {
     ordered::write(Executor::new(runtime).stream(plan, &plan.columns())?, writer, runtime)
-}
-
-/// Runs a plan, and returns its rows in order, sharing nothing with any file.
-pub fn collect(plan: &Plan, runtime: &Runtime) -> Result<Vec<Batch>> {
-    let stream = Executor::new(runtime).stream(plan, &plan.columns())?;
-    Ok(ordered::collect(stream, "the result", runtime)?.batches)
 }
 
 /// Runs a plan for its measurements alone.
@@ -53,6 +48,8 @@ pub fn analyze(plan: &Plan, runtime: &Runtime) -> Result<Profile> {
 struct Executor<'a> {
     runtime: &'a Runtime,
     shared: HashMap<*const SharedPlan, Arc<Collected>>,
+    /// Whether the nearest blocking operator above, or else the result, shows the order of the rows.
+    order_shows: bool,
     profile: Profile,
     /// The tally of the node being turned into a stream, when measuring.
     measuring: Option<Arc<Tally>>,
@@ -60,10 +57,24 @@ struct Executor<'a> {
 
 impl<'a> Executor<'a> {
     fn new(runtime: &'a Runtime) -> Self {
-        Self { runtime, shared: HashMap::new(), profile: Profile::default(), measuring: None }
+        Self { runtime, shared: HashMap::new(), order_shows: true, profile: Profile::default(), measuring: None }
     }
 
     fn stream(&mut self, plan: &'a Plan, wanted: &[Column]) -> Result<Stream<'a>> {
+        let above = self.order_shows;
+        self.order_shows = match plan {
+            Plan::Aggregate { aggregates, .. } => {
+                aggregates.iter().any(|(_, call)| call.function.order != RowOrder::Irrelevant)
+            }
+            Plan::Sort { .. } | Plan::Window { .. } | Plan::Limit { .. } | Plan::Shared { .. } => true,
+            _ => above,
+        };
+        let stream = self.measured(plan, wanted);
+        self.order_shows = above;
+        stream
+    }
+
+    fn measured(&mut self, plan: &'a Plan, wanted: &[Column]) -> Result<Stream<'a>> {
         let Some(parent) = self.measuring.take() else { return self.node(plan, wanted) };
         parent.charge();
         let node = self.profile.tally(plan);
@@ -201,7 +212,11 @@ impl<'a> Executor<'a> {
             None => layout.place(&column.clone().into()),
         };
         let variants = rows.iter().map(|row| wanted.iter().map(|column| output(row, column)).collect()).collect();
-        Ok(self.stream(input, &layout.columns)?.through(Expand { variants, batch_rows: self.runtime.batch_rows }))
+        Ok(self.stream(input, &layout.columns)?.through(Expand {
+            variants,
+            in_order: self.order_shows,
+            batch_rows: self.runtime.batch_rows,
+        }))
     }
 
     fn shared(

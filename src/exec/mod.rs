@@ -18,5 +18,4 @@ mod scan;
 mod sort;
 mod window;
 
-pub use executor::{analyze, collect, execute};
-pub use profile::Profile;
+pub use executor::{analyze, execute};

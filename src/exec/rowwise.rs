@@ -42,11 +42,18 @@ impl Operator for Filter {
 /// Gives each input row once for each list of output expressions.
 pub struct Expand {
     pub variants: Vec<Vec<Expr>>,
+    /// Whether a row's variants must stay together. If not, each is a batch of its own, and nothing is copied.
+    pub in_order: bool,
     pub batch_rows: usize,
 }
 
 impl Operator for Expand {
     fn step(&self) -> Step<'_> {
+        if !self.in_order {
+            return Box::new(|batch, emit| {
+                self.variants.iter().try_for_each(|exprs| emit(evaluate_all(exprs, &batch)?))
+            });
+        }
         let types: Vec<DataType> =
             self.variants.iter().take(1).flatten().map(|expr| expr.data_type().clone()).collect();
         let count = self.variants.len();
@@ -54,7 +61,6 @@ impl Operator for Expand {
             for piece in batch.pieces(self.batch_rows.div_ceil(count.max(1))) {
                 let variants =
                     self.variants.iter().map(|exprs| evaluate_all(exprs, &piece)).collect::<Result<Vec<_>>>()?;
-                // A row's variants stay together, so the output keeps the order of the input.
                 let mut order = vec![0; piece.rows * count];
                 for (row, slots) in order.chunks_exact_mut(count.max(1)).enumerate() {
                     slots

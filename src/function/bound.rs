@@ -3,6 +3,7 @@
 //! `parameters` are the types that a kernel takes. The binder casts each argument to its parameter's type.
 
 use std::any::Any;
+use std::sync::Arc;
 
 use crate::column::order::Direction;
 use crate::column::{DataType, Flat, Value, Vector};
@@ -115,6 +116,8 @@ pub struct WindowFunction {
     pub returns: DataType,
     /// The kernel reads [`WindowInput::peers`].
     pub uses_peers: bool,
+    /// The aggregate that this is, if its frame is the whole partition.
+    pub whole_partition: Option<Arc<Aggregate>>,
     /// Gives one value for each input row.
     pub kernel: WindowKernel,
 }

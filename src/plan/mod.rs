@@ -11,7 +11,7 @@ mod walk;
 pub use bind::bind;
 pub use explain::explain;
 pub use node::{
-    AggregateCall, ColumnIds, Join, JoinKey, JoinKind, Plan, SharedPlan, Side, SortKey, TableScan, WindowCall,
+    AggregateCall, ColumnIds, Join, JoinKind, Plan, SharedPlan, Side, SortKey, TableScan, WindowCall,
 };
 pub use optimize::optimize;
 pub use store::{Assignment, Matching, Target};

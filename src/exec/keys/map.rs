@@ -124,8 +124,11 @@ impl CodeMap {
             prefetch_ahead(slots, &homes, row);
             let content = slots[at as usize].load(Relaxed);
             *id = id_in(content);
+            let goes_on = (content != 0) & !holds(content, code);
+            // A search that goes on may run into the next cache line.
+            prefetch(slots.as_ptr().wrapping_add(at as usize + 6 * usize::from(goes_on)));
             unsettled[count] = row as u32;
-            count += usize::from((content != 0) & !holds(content, code));
+            count += usize::from(goes_on);
         }
         let mut distance = 1;
         while count > 0 {

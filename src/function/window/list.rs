@@ -1,6 +1,6 @@
 //! The window functions, and the lookup that settles a call of one, or of an aggregate, with `OVER`.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use super::frame::{Framing, Shift};
 use super::offset;
@@ -131,10 +131,13 @@ fn function(
 ) -> WindowFunction {
     let result_type = returns.clone();
     let kernel = Box::new(move |input: &WindowInput<'_>| Ok(Vector::new(result_type.clone(), kernel(input)?)));
-    WindowFunction { name: "", parameters, returns, uses_peers, kernel }
+    WindowFunction { name: "", parameters, returns, uses_peers, whole_partition: None, kernel }
 }
 
 fn over_frames(call: &Call, framing: Framing, filtered: bool) -> Result<WindowFunction> {
+    let is_whole = matches!(framing, Framing::Partition) && !filtered;
+    let whole_partition =
+        is_whole.then(|| aggregate::aggregate(call.name, call.arguments, call.options)).transpose()?;
     let (name, aggregation) = aggregate::settle(call)?;
     let (mut parameters, method) = (aggregation.parameters, aggregation.method);
     parameters.extend(filtered.then_some(DataType::Boolean));
@@ -150,7 +153,7 @@ fn over_frames(call: &Call, framing: Framing, filtered: bool) -> Result<WindowFu
         };
         Ok(frames.spread(results))
     });
-    Ok(WindowFunction { name, ..over })
+    Ok(WindowFunction { name, whole_partition: whole_partition.map(Arc::new), ..over })
 }
 
 fn positive(value: &Value) -> Option<u32> {

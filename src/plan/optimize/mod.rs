@@ -17,6 +17,7 @@ mod prune;
 mod repeats;
 mod sample;
 mod shared;
+mod windows;
 
 use estimate::Estimator;
 
@@ -43,6 +44,7 @@ fn apply_rules(plan: Plan, ids: &mut ColumnIds, estimator: &mut Estimator) -> Pl
     let plan = join_order::reorder(plan, estimator);
     let plan = joins::lift_keys(plan);
     let plan = joins::choose_build_sides(plan, estimator);
+    let plan = windows::group_whole_partitions(plan, ids, estimator);
     let plan = narrow::narrow_carried_text(plan, ids);
     let plan = repeats::compute_once(plan, ids);
     prune::drop_folded_columns(plan)

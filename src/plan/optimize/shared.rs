@@ -51,7 +51,6 @@ pub fn optimize_each_tree(
 struct Sources {
     /// Each comes after all that it reads.
     in_order: Vec<Arc<SharedPlan>>,
-    /// Whether a second copy of a source would cost more than keeping its rows, or could give other rows.
     is_dear: HashMap<Key, bool>,
 }
 
@@ -100,19 +99,28 @@ impl Sources {
 fn inline(plan: Plan, kept: &HashSet<Key>, ids: &mut ColumnIds) -> Plan {
     plan.top_down(&mut |node| match node {
         Plan::Shared { source, columns } if !kept.contains(&Arc::as_ptr(&source)) => {
-            let mut copies = HashMap::<ColumnId, Column>::new();
-            let mut copy_of = |old: &Column| {
-                copies.entry(old.id).or_insert_with(|| ids.column(&old.name, old.data_type.clone())).clone()
-            };
-            let copy = source.plan.clone().bottom_up(&mut |mut node| {
-                node.definitions_mut().into_iter().for_each(|column| *column = copy_of(column));
-                node.rename_reads(&mut |column| Some(copy_of(column)));
-                node
-            });
-            copy.project(columns.into_iter().map(|(own, shown)| (own, copy_of(&shown).into())).collect())
+            with_fresh_ids(&source.plan, columns, ids)
         }
         other => other,
     })
+}
+
+/// A copy of `plan` that shares no id with it. Each pair is a column of the copy, and the plan's column that it shows.
+pub fn with_fresh_ids(plan: &Plan, columns: impl IntoIterator<Item = (Column, Column)>, ids: &mut ColumnIds) -> Plan {
+    let mut copies = HashMap::<ColumnId, Column>::new();
+    let mut copy_of =
+        |old: &Column| copies.entry(old.id).or_insert_with(|| ids.column(&old.name, old.data_type.clone())).clone();
+    let copy = plan.clone().bottom_up(&mut |mut node| {
+        node.definitions_mut().into_iter().for_each(|column| *column = copy_of(column));
+        node.rename_reads(&mut |column| Some(copy_of(column)));
+        node
+    });
+    copy.project(columns.into_iter().map(|(own, shown)| (own, copy_of(&shown).into())).collect())
+}
+
+/// Whether a second copy of the plan would cost more than keeping its rows, or could give other rows.
+pub fn is_dear(plan: &Plan) -> bool {
+    Sources::default().survey(plan)
 }
 
 fn relink(plan: Plan, optimized: &HashMap<Key, Arc<SharedPlan>>) -> Plan {
