@@ -10,8 +10,6 @@ mod walk;
 
 pub use bind::bind;
 pub use explain::explain;
-pub use node::{
-    AggregateCall, ColumnIds, Join, JoinKind, Plan, SharedPlan, Side, SortKey, TableScan, WindowCall,
-};
+pub use node::{AggregateCall, ColumnIds, Join, JoinKind, Plan, SharedPlan, Side, SortKey, TableScan, WindowCall};
 pub use optimize::optimize;
 pub use store::{Assignment, Matching, Target};

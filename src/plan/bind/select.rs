@@ -207,9 +207,10 @@ impl Binder<'_> {
             kept.extend(seen.insert(column.id).then(|| column.clone()));
             Some(column.clone())
         };
-        let mut scope = Scope::default();
+        let (mut scope, mut shown) = (Scope::default(), HashSet::new());
         for Item { name, value, .. } in items {
-            let column = passed(&value).unwrap_or_else(|| {
+            // A column shown twice is two columns, as grouping sets may leave out one and keep the other.
+            let column = passed(&value).filter(|column| shown.insert(column.id)).unwrap_or_else(|| {
                 computed.push(self.define(&name, value));
                 computed[computed.len() - 1].0.clone()
             });
