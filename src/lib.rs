@@ -40,6 +40,7 @@ pub use session::{Canceller, Output, Rows, Script, Session};
 #[cfg(fuzzing)]
 #[doc(hidden)]
 pub mod fuzz {
+    pub use crate::column::{DatePattern, Zone};
     pub use crate::format::csv::oracle::assert_all_ways_agree;
     pub use crate::sql::Script;
 }

@@ -1,6 +1,7 @@
 //! Looks up the names of one statement: first the session's own, and then those of the warehouse.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use super::definitions::{Definition, Definitions, Source, View};
@@ -135,6 +136,7 @@ impl Catalog {
 
     /// A folder may be one that Stoa writes to.
     fn hold_folder(&self, path: &str) -> Result<()> {
+        self.files.runtime.confinement.check(Path::new(path))?;
         let held = folder_of(path).map(|folder| Site::of_folder(&folder).read(&self.files.runtime)).transpose()?;
         lock(&self.used).locks.extend(held.flatten());
         Ok(())
@@ -194,7 +196,8 @@ impl Catalog {
         if !name.qualifier.is_empty() && endings.iter().any(|ending| name.last.is(ending)) {
             return error.hint(format!("a file's name goes in quotes: '{name}'"));
         }
-        let stored = TableName::of(name, self.database()).and_then(|stored| self.warehouse.names(&stored.database));
+        let stored = TableName::of(name, self.database())
+            .and_then(|stored| self.warehouse.names(&stored.database, &self.files.runtime));
         let temporary = self.definitions.iter().map(|definition| definition.name.clone());
         error.suggest(&name.last.text, temporary.chain(stored.unwrap_or_default()))
     }

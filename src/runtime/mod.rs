@@ -1,10 +1,16 @@
-//! What a running statement may use: threads, memory and the CPU's vector instructions.
+//! What a running statement may use: threads, memory, files and the CPU's vector instructions.
 //!
 //! Nothing here knows what the work is.
 
+mod confinement;
 mod memory;
 mod resources;
 pub mod simd;
+mod sync;
+mod watch;
 
+pub use confinement::Confinement;
 pub use memory::{MemoryBudget, Reservation};
-pub use resources::{BATCH_ROWS, Runtime, STACK_BYTES, lock};
+pub use resources::{BATCH_ROWS, Runtime, STACK_BYTES};
+pub use sync::lock;
+pub use watch::{FileVersion, Watch};

@@ -4,10 +4,13 @@
 //! and means that a worker which waits (for a slow pipe, say) never holds up another session.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread;
 
+use super::confinement::Confinement;
 use super::memory::MemoryBudget;
+use super::sync::lock;
+use super::watch::Watch;
 use crate::error::{Error, ErrorKind, Result};
 
 /// Rows in a batch: enough to spread the cost of a call, few enough that its columns stay in cache.
@@ -16,7 +19,7 @@ pub const BATCH_ROWS: usize = 4096;
 /// Trees are walked by recursion. This much stack, of which only the used pages exist, holds the deepest allowed.
 pub const STACK_BYTES: usize = 64 << 20;
 
-/// Clones share the budget, the cancellation flag and the notes.
+/// Clones share the budget, the cancellation flag, the watch and the notes.
 #[derive(Clone, Debug)]
 pub struct Runtime {
     pub threads: usize,
@@ -26,6 +29,8 @@ pub struct Runtime {
     pub always_spill: bool,
     pub memory: Arc<MemoryBudget>,
     pub cancelled: Arc<AtomicBool>,
+    pub confinement: Confinement,
+    pub watch: Arc<Watch>,
     notes: Arc<Mutex<Vec<String>>>,
 }
 
@@ -37,6 +42,8 @@ impl Default for Runtime {
             always_spill: false,
             memory: MemoryBudget::new(usize::MAX),
             cancelled: Arc::default(),
+            confinement: Confinement::default(),
+            watch: Arc::default(),
             notes: Arc::default(),
         }
     }
@@ -115,9 +122,4 @@ impl Runtime {
         }
         results.into_iter().flatten().collect()
     }
-}
-
-/// Locks a mutex. Poisoning is ignored: the panic behind it already ends the statement.
-pub fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,14 +1,17 @@
-//! Where a result goes, and how rows are kept from leaving while a guessed type could still change them.
+//! Where a result goes, and how rows are kept from leaving while a guessed type or a changed file could undo them.
 
 use std::sync::Mutex;
 
 use crate::column::{Batch, Field, Zone};
 use crate::error::Result;
 use crate::format::{Piece, Writer};
-use crate::runtime::{Reservation, Runtime, lock};
+use crate::runtime::{Reservation, Runtime, Watch, lock};
 
 /// Output up to this size waits for the end of its query. Beyond it, checking types first is worth a second pass.
 const HELD_BYTES: usize = 4 << 20;
+
+/// Later output gathers to this size for each file that is read, so that looking for changes costs next to nothing.
+const HELD_BYTES_PER_FILE: usize = 128 << 10;
 
 /// Takes results, one after another.
 pub trait Destination {
@@ -25,24 +28,34 @@ pub trait Draft: Writer {
 }
 
 /// Keeps back the first pieces. If they grow too many, they go out as soon as `confirm` has passed.
+/// No piece goes out before the files that it was made from are found unchanged.
 pub struct HoldBack<'a> {
     inner: &'a dyn Writer,
     confirm: &'a (dyn Fn() -> Result<()> + Sync),
-    /// The pieces and their size; `None` once they have gone out.
-    held: Mutex<Option<(Vec<Piece>, usize)>>,
+    watch: &'a Watch,
+    held: Mutex<Held>,
+}
+
+#[derive(Default)]
+struct Held {
+    pieces: Vec<Piece>,
+    bytes: usize,
+    has_released: bool,
 }
 
 impl<'a> HoldBack<'a> {
-    pub fn new(inner: &'a dyn Writer, confirm: &'a (dyn Fn() -> Result<()> + Sync)) -> Self {
-        Self { inner, confirm, held: Mutex::new(Some(Default::default())) }
+    pub fn new(inner: &'a dyn Writer, confirm: &'a (dyn Fn() -> Result<()> + Sync), watch: &'a Watch) -> Self {
+        Self { inner, confirm, watch, held: Mutex::default() }
     }
 
     pub fn has_released(&self) -> bool {
-        lock(&self.held).is_none()
+        lock(&self.held).has_released
     }
 
     pub fn release(&self) -> Result<()> {
-        let (pieces, _) = lock(&self.held).take().unwrap_or_default();
+        self.watch.check()?;
+        let Held { pieces, .. } =
+            std::mem::replace(&mut *lock(&self.held), Held { has_released: true, ..Held::default() });
         pieces.into_iter().try_for_each(|piece| self.inner.append(piece))
     }
 }
@@ -53,15 +66,16 @@ impl Writer for HoldBack<'_> {
     }
 
     fn append(&self, piece: Piece) -> Result<()> {
-        let is_full = match &mut *lock(&self.held) {
-            None => return self.inner.append(piece),
-            Some((pieces, size)) => {
-                *size += piece.size();
-                pieces.push(piece);
-                *size > HELD_BYTES
-            }
-        };
-        if is_full { (self.confirm)().and_then(|()| self.release()) } else { Ok(()) }
+        let mut held = lock(&self.held);
+        held.bytes += piece.size();
+        held.pieces.push(piece);
+        let Held { bytes, has_released, .. } = *held;
+        drop(held);
+        match has_released {
+            false if bytes > HELD_BYTES => (self.confirm)().and_then(|()| self.release()),
+            true if bytes >= (self.watch.file_count() * HELD_BYTES_PER_FILE).min(8 * HELD_BYTES) => self.release(),
+            _ => Ok(()),
+        }
     }
 
     fn assist(&self) -> Result<()> {

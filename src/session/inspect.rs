@@ -82,7 +82,7 @@ pub fn explain(job: &Job, statement: &Statement, analyze: bool) -> Result<Answer
 
 pub fn show_databases(state: &State, pattern: Option<&str>) -> Result<Answer> {
     let pattern = name_pattern(pattern)?;
-    let names = state.warehouse.databases()?.into_iter().filter(|name| pattern.is_match(name));
+    let names = state.warehouse.databases(&state.runtime)?.into_iter().filter(|name| pattern.is_match(name));
     Ok(Answer::texts(["namespace"], names.map(|name| [name])))
 }
 
@@ -90,7 +90,7 @@ pub fn show_databases(state: &State, pattern: Option<&str>) -> Result<Answer> {
 pub fn show_tables(state: &State, database: Option<&Ident>, pattern: Option<&str>, views_only: bool) -> Result<Answer> {
     let (pattern, database) = (name_pattern(pattern)?, database.map_or(Ok(state.database().into()), TableName::part)?);
     let (_held, mut rows) = (state.warehouse.hold_database(&database, &state.runtime)?, Vec::new());
-    for table in state.warehouse.names(&database)?.into_iter().filter(|name| pattern.is_match(name)) {
+    for table in state.warehouse.names(&database, &state.runtime)?.into_iter().filter(|name| pattern.is_match(name)) {
         let name = TableName { database: database.clone(), table };
         if !views_only || matches!(state.warehouse.read(&name)?, Some(Entry::View(_))) {
             rows.push([name.database.into(), name.table.into(), false.into()]);

@@ -14,7 +14,7 @@ use crate::catalog::Source;
 use crate::column::{Batch, Field, Value, Vector};
 use crate::error::{Error, Result};
 use crate::format::{MemoryTable, refuse_repeats};
-use crate::runtime::{MemoryBudget, STACK_BYTES};
+use crate::runtime::{Confinement, MemoryBudget, STACK_BYTES};
 use crate::sql;
 
 /// Runs SQL, and keeps its temporary tables, views, variables and settings from one call to the next.
@@ -92,7 +92,7 @@ impl Session {
 
     /// What `${name}` stands for now.
     pub fn variable(&self, name: &str) -> Option<String> {
-        self.0.settings.lookup(name)
+        self.0.variable(name)
     }
 
     /// Gives `:name` a value in all later statements. It is never read as SQL.
@@ -127,6 +127,23 @@ impl Session {
     /// ```
     pub fn set_warehouse(&mut self, folder: impl AsRef<Path>) {
         self.0.warehouse.root = folder.as_ref().into();
+    }
+
+    /// Lets SQL read and write only in these folders, which must exist, and hides the environment from `${env:…}`.
+    ///
+    /// That holds for mounts and the warehouse too. Any other path, link, device or pipe fails with
+    /// [`PermissionDenied`](std::io::ErrorKind::PermissionDenied). No statement can lift it.
+    ///
+    /// ```
+    /// let mut session = stoa::Session::new();
+    /// session.confine(["testdata/shop"])?;
+    /// session.execute("SELECT count(*) FROM 'testdata/shop/user_table.csv'")?;
+    /// assert!(session.execute("SELECT * FROM csv.`testdata/shop/../../LICENSE`").is_err());
+    /// # Ok::<(), stoa::Error>(())
+    /// ```
+    pub fn confine(&mut self, folders: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
+        self.0.runtime.confinement = Confinement::to(folders)?;
+        Ok(())
     }
 
     /// Does what `USE name` does.
@@ -186,11 +203,11 @@ impl Session {
     /// ```
     pub fn query(&mut self, sql: &str) -> Result<Rows<'_>> {
         let mut script = Script::new("", sql);
-        stacker::grow(STACK_BYTES, || {
+        self.guarded(|session| {
             while script.next_line().is_some() {
-                match self.next_answer(&mut script)? {
-                    Some(answer) if script.next_line().is_none() => return Rows::start(answer, self.0.job()),
-                    Some(answer) => answer.deliver(&self.0.job(), &mut Discard)?,
+                match session.next_answer(&mut script)? {
+                    Some(answer) if script.next_line().is_none() => return Rows::start(answer, session.0.job()),
+                    Some(answer) => answer.deliver(&session.0.job(), &mut Discard)?,
                     None => {}
                 }
             }
@@ -236,7 +253,13 @@ impl Session {
         script: &mut Script,
         deliver: &mut dyn FnMut(&mut State, Answer) -> Result<()>,
     ) -> Result<()> {
-        stacker::grow(STACK_BYTES, || self.next_answer(script)?.map_or(Ok(()), |answer| deliver(&mut self.0, answer)))
+        self.guarded(|session| session.next_answer(script)?.map_or(Ok(()), |answer| deliver(&mut session.0, answer)))
+    }
+
+    /// Runs statements on a stack that holds the deepest SQL, and blames a file that changed for their failure.
+    fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let watch = self.0.runtime.watch.clone();
+        stacker::grow(STACK_BYTES, || watch.explain_failure(|| work(self)))
     }
 
     /// Runs the next statement, if there is one, short of delivering its answer.
@@ -246,8 +269,9 @@ impl Session {
             state.runtime.cancelled.store(false, Relaxed);
             state.files.close_files();
         }
+        state.runtime.watch.clear();
         state.is_byzer = script.statements.is_byzer();
-        let statement = script.statements.next_statement(&|name| state.settings.lookup(name));
+        let statement = script.statements.next_statement(&|name| state.variable(name));
         state.runtime.check_cancelled()?;
         statement.map_or(Ok(None), |statement| statement::run(state, statement?))
     }

@@ -86,17 +86,18 @@ impl Job {
             let draft = destination.draft(fields, &self.context.zone, &self.runtime)?;
             if can_retract {
                 exec::execute(plan, &self.runtime, &*draft)?;
+                self.runtime.watch.check()?;
                 return draft.finish().map(Ok);
             }
             let confirm = || match reads_all_first(plan) || !self.verify(plan)? {
                 true => Ok(()),
                 false => Err(Error::new("a column's type changed while the query ran")),
             };
-            let held = HoldBack::new(&*draft, &confirm);
-            match exec::execute(plan, &self.runtime, &held) {
+            let held = HoldBack::new(&*draft, &confirm, &self.runtime.watch);
+            match exec::execute(plan, &self.runtime, &held).and_then(|()| held.release()) {
                 // Rows have left, so this failure is final.
                 Err(error) if held.has_released() => return Ok(Err(error)),
-                outcome => outcome.and_then(|()| held.release())?,
+                outcome => outcome?,
             }
             draft.finish().map(Ok)
         })?

@@ -39,8 +39,8 @@ impl Rows<'_> {
     pub(super) fn start(answer: Answer, job: Job) -> Result<Self> {
         let (sender, receiver) = sync_channel(WAITING_BATCHES);
         let runtime = job.runtime.clone();
-        let thread =
-            thread::Builder::new().stack_size(STACK_BYTES).spawn(move || answer.deliver(&job, &mut Channel(sender)))?;
+        let run = move || job.runtime.watch.explain_failure(|| answer.deliver(&job, &mut Channel(sender)));
+        let thread = thread::Builder::new().stack_size(STACK_BYTES).spawn(run)?;
         let first = receiver.recv();
         let mut rows = Self { fields: Vec::new(), running: Some((receiver, thread)), runtime, session: PhantomData };
         match first {

@@ -91,13 +91,13 @@ impl Settings {
         self.variables.iter().map(|(key, value)| (key.as_str(), value.as_str())).filter(|(key, _)| bare(key) == *key)
     }
 
-    /// What `${name}` stands for.
+    /// A variable that is set or built in.
     pub fn lookup(&self, name: &str) -> Option<String> {
         match (self.get(name), name) {
             (Some(value), _) => Some(value.into()),
             (None, "today") => Some(self.day(0)),
             (None, "yesterday") => Some(self.day(-1)),
-            (None, _) => std::env::var(name.strip_prefix("env:")?).ok(),
+            (None, _) => None,
         }
     }
 

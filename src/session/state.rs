@@ -86,6 +86,12 @@ impl State {
         self.change(name).and_then(Change::into_table).map_err(|error| error.at(&name.span()))
     }
 
+    /// What `${name}` stands for.
+    pub fn variable(&self, name: &str) -> Option<String> {
+        let in_environment = name.strip_prefix("env:").filter(|_| !self.runtime.confinement.is_set());
+        self.settings.lookup(name).or_else(|| std::env::var(in_environment?).ok())
+    }
+
     pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
         self.settings.set(key, value)?.into_iter().for_each(|note| self.runtime.note(note));
         Ok(())

@@ -31,6 +31,7 @@ pub fn list(path: &str, runtime: &Runtime) -> Result<Vec<DataFile>> {
 /// A name that exists is never taken for a glob, and a file that is named outright is never skipped.
 pub fn find(named: &Path, runtime: &Runtime) -> Result<Vec<DataFile>> {
     let (path, mut files) = (named.to_string_lossy(), Vec::new());
+    runtime.confinement.check(named)?;
     match fs::metadata(named) {
         Ok(found) if found.is_dir() => add_folder(named, named, &mut files, runtime)?,
         Ok(_) => files.push(DataFile { path: named.into(), partition: Vec::new() }),
@@ -104,6 +105,7 @@ fn add_folder(root: &Path, folder: &Path, files: &mut Vec<DataFile>, runtime: &R
         if is_hidden(&name) {
             continue;
         }
+        runtime.confinement.check(&path)?;
         if path.is_dir() && partition::parse_folder(&name).is_none() {
             runtime.note(format!("the subfolder `{}` was left out: it is not named key=value", path.display()));
         } else {
@@ -134,11 +136,15 @@ fn below<'a>(root: &Path, path: &'a Path) -> impl Iterator<Item = std::borrow::C
 
 fn add_matches(pattern: &str, files: &mut Vec<DataFile>, runtime: &Runtime) -> Result<()> {
     let root = glob_root(pattern);
+    runtime.confinement.check_wildcards(Path::new(pattern), &root)?;
     let matches = glob::glob(&with_any_case_extension(pattern))
         .map_err(|cause| Error::sql(format!("`{pattern}` is not a valid glob: {}", cause.msg)))?;
     for path in matches {
-        let path = path.map_err(|cause| unreadable(cause.path(), cause.error()))?;
+        let path = path.or_else(|cause| {
+            runtime.confinement.check(cause.path()).and(Err(unreadable(cause.path(), cause.error())))
+        })?;
         if !below(&root, &path).any(|name| is_hidden(&name)) {
+            runtime.confinement.check(&path)?;
             add(&root, path, files, runtime)?;
         }
     }

@@ -1,12 +1,14 @@
 //! A file mapped into memory, whose pages are given back once a reader has passed them.
 
-use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
 use memmap2::Mmap;
+
+use super::guarded::GuardedMap;
+use crate::runtime::FileVersion;
 
 const HUGE_PAGE: usize = 2 << 20;
 
@@ -16,7 +18,7 @@ const FAULT_BYTES: usize = 64 << 10;
 /// Pages are dropped this many bytes at a time, since each drop interrupts every thread.
 const RELEASE_STEP: usize = 4 * HUGE_PAGE;
 
-struct SharedMap(Arc<Mmap>);
+struct SharedMap(Arc<GuardedMap>);
 
 impl AsRef<[u8]> for SharedMap {
     fn as_ref(&self) -> &[u8] {
@@ -27,15 +29,14 @@ impl AsRef<[u8]> for SharedMap {
 /// A mapping and a position in it. Clones share the mapping.
 #[derive(Clone)]
 pub struct Mapped {
-    map: Arc<Mmap>,
+    map: Arc<GuardedMap>,
     bytes: Bytes,
     position: usize,
 }
 
 impl Mapped {
-    pub fn new(file: &File) -> io::Result<Self> {
-        // SAFETY: like any program that maps its input, Stoa needs the file not to be rewritten while it is read.
-        let map = Arc::new(unsafe { Mmap::map(file) }?);
+    pub fn open(version: &Arc<FileVersion>) -> io::Result<Self> {
+        let map = Arc::new(GuardedMap::open(version)?);
         // What is not cached yet is then read into huge pages, which take far fewer faults to map, now and later.
         #[cfg(target_os = "linux")]
         let _ = map.advise(memmap2::Advice::HugePage);
@@ -73,7 +74,7 @@ impl Mapped {
 
 /// Faults in the pages ahead of a reader, and drops those well behind it.
 pub struct PageWork {
-    map: Arc<Mmap>,
+    map: Arc<GuardedMap>,
     passed: Range<usize>,
 }
 

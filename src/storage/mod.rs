@@ -1,6 +1,7 @@
 //! Bytes, whatever their format: which files a path stands for, reading them, and writing them whole or not at all.
 
 pub mod commit;
+mod guarded;
 mod listing;
 mod mapped;
 mod mounts;
@@ -10,6 +11,7 @@ mod partition;
 mod source;
 mod spool;
 mod transcode;
+mod unnamed;
 
 pub use listing::{DataFile, find, folder_of, is_glob, list, partition_folders, unreadable};
 pub use mapped::{Mapped, PageWork};

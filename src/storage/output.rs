@@ -1,16 +1,15 @@
 //! Output files that appear whole or not at all, and the compression that their names ask for.
-//!
-//! A file is written under a hidden name in its folder and renamed at the end. Dropping it first removes it.
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use flate2::write::GzEncoder;
-use tempfile::NamedTempFile;
+
+use super::unnamed::UnnamedFile;
 
 pub struct StagedFile {
-    hidden: NamedTempFile,
+    draft: UnnamedFile,
     /// With links followed, so that a link stays one.
     target: PathBuf,
 }
@@ -25,10 +24,9 @@ impl StagedFile {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => None,
             Err(cause) => return Err(cause),
         };
-        // The default, mode 0600, would outlast the rename.
-        let hidden = tempfile::Builder::new().prefix(".stoa-").make_in(folder, |path| File::create_new(path))?;
-        replaced.map_or(Ok(()), |permissions| hidden.as_file().set_permissions(permissions))?;
-        Ok(Self { hidden, target })
+        let draft = UnnamedFile::create_in(folder)?;
+        replaced.map_or(Ok(()), |permissions| draft.file.set_permissions(permissions))?;
+        Ok(Self { draft, target })
     }
 
     /// Whether committing would replace the file at `path`.
@@ -38,7 +36,7 @@ impl StagedFile {
 
     /// The file, to be written from `offset` on. Whatever lay beyond that is discarded.
     pub fn rewound(&mut self, offset: u64) -> io::Result<&mut File> {
-        let file = self.hidden.as_file_mut();
+        let file = &mut self.draft.file;
         // On ext4 an empty truncation is not free: it makes closing the file wait for the disk.
         if file.stream_position()? > offset {
             file.set_len(offset)?;
@@ -48,18 +46,18 @@ impl StagedFile {
     }
 
     pub fn length(&mut self) -> io::Result<u64> {
-        self.hidden.stream_position()
+        self.draft.file.stream_position()
     }
 
     /// Commits, and returns only when the file is on disk.
     pub fn commit_to_disk(self) -> io::Result<()> {
-        self.hidden.as_file().sync_all()?;
+        self.draft.file.sync_all()?;
         let folder = File::open(self.target.parent().unwrap_or(&self.target))?;
         self.commit().and_then(|()| folder.sync_all())
     }
 
     pub fn commit(self) -> io::Result<()> {
-        self.hidden.persist(self.target).map(drop).map_err(|failure| failure.error)
+        self.draft.name(&self.target)
     }
 }
 

@@ -1,14 +1,16 @@
 //! A file or pipe that can be read from its start any number of times, with compression and encoding undone.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use encoding_rs::{Encoding, UTF_8};
 
 use super::mapped::Mapped;
 use super::spool::Spool;
 use super::transcode::Transcoder;
+use crate::runtime::{FileVersion, Watch};
 
 const GZIP_MAGIC: &[u8] = b"\x1F\x8B";
 const ZSTD_MAGIC: &[u8] = b"\x28\xB5\x2F\xFD";
@@ -21,14 +23,13 @@ type Stream = Box<dyn Read + Send>;
 
 pub struct Source {
     path: PathBuf,
-    /// The bytes as they are stored, unless they are to be opened anew for each reader.
-    stored: Option<Stored>,
+    stored: Stored,
     size: Option<u64>,
 }
 
-#[derive(Clone)]
 enum Stored {
-    File(Mapped),
+    /// Without a mapping, the file is opened anew for each reader.
+    File(Arc<FileVersion>, Option<Mapped>),
     Pipe(Spool),
 }
 
@@ -43,10 +44,20 @@ impl Source {
     pub fn open(path: &Path, hold: bool) -> io::Result<Self> {
         let metadata = fs::metadata(path)?;
         let stored = match metadata.is_file() {
-            true => hold.then(|| map(path)).transpose()?,
-            false => Some(Stored::Pipe(Spool::open(path, &metadata)?)),
+            true => {
+                let version = FileVersion::new(path, &metadata);
+                Stored::File(version.clone(), hold.then(|| Mapped::open(&version)).transpose()?)
+            }
+            false => Stored::Pipe(Spool::open(path, &metadata)?),
         };
         Ok(Self { path: path.to_owned(), stored, size: metadata.is_file().then_some(metadata.len()) })
+    }
+
+    /// Makes the statement fail if the file changes. Each statement that reads the text must call it.
+    pub fn add_to(&self, watch: &Watch) {
+        if let Stored::File(version, _) = &self.stored {
+            watch.add(version);
+        }
     }
 
     pub fn path(&self) -> &Path {
@@ -60,9 +71,9 @@ impl Source {
 
     /// The text as UTF-8, unchecked. A byte order mark overrules `encoding`.
     pub fn text(&self, encoding: Option<&'static Encoding>) -> io::Result<Text> {
-        let mut text = match self.stored.clone().map_or_else(|| map(&self.path), Ok)? {
-            Stored::File(mapped) => Text::Mapped(mapped),
-            Stored::Pipe(spool) => Text::Stream(Box::new(spool)),
+        let mut text = match &self.stored {
+            Stored::File(version, held) => Text::Mapped(held.clone().map_or_else(|| Mapped::open(version), Ok)?),
+            Stored::Pipe(spool) => Text::Stream(Box::new(spool.clone())),
         };
         let magic = text.peek()?;
         if magic.starts_with(GZIP_MAGIC) {
@@ -78,10 +89,6 @@ impl Source {
         let input = BufReader::with_capacity(BUFFER_BYTES, text.into_stream());
         Ok(Text::Stream(Box::new(Transcoder::new(input, encoding))))
     }
-}
-
-fn map(path: &Path) -> io::Result<Stored> {
-    Mapped::new(&File::open(path)?).map(Stored::File)
 }
 
 impl Text {

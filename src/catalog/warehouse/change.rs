@@ -28,7 +28,7 @@ pub struct Change {
 impl Change {
     pub fn begin(warehouse: &Warehouse, name: TableName, files: &OpenFiles) -> Result<Self> {
         let database = warehouse.hold_database(&name.database, &files.runtime)?;
-        Site::clear_up_in(&warehouse.database_folder(&name.database))?;
+        Site::clear_up_in(&warehouse.database_folder(&name.database), &files.runtime)?;
         let turn = warehouse.table_site(&name).turn(&files.runtime)?;
         let entry = warehouse.read(&name)?;
         Ok(Self { name, entry, warehouse: warehouse.clone(), files: files.clone(), turn, _database: database })
@@ -83,7 +83,9 @@ impl Change {
             Some(Entry::View(_)) => return Err(Error::sql(format!("`{}` is a view, not a table", self.name))),
             None => {
                 let error = Error::sql(format!("no table named `{}`", self.name));
-                return Err(error.suggest(&self.name.table, self.warehouse.names(&self.name.database)?));
+                return Err(
+                    error.suggest(&self.name.table, self.warehouse.names(&self.name.database, &self.files.runtime)?)
+                );
             }
         };
         let folders = TableFolders::new(table, &self.warehouse, &self.files)?;

@@ -29,10 +29,11 @@ pub struct TableFolders {
 
 impl TableFolders {
     pub fn new(table: TableDefinition, warehouse: &Warehouse, files: &OpenFiles) -> Result<Self> {
-        let root = match &table.location {
+        let root: PathBuf = match &table.location {
             Some(location) => files.mounts.resolve(location)?.into(),
             None => warehouse.table_folder(&table.name),
         };
+        files.runtime.confinement.check(&root)?;
         let mut files = files.clone();
         // Text in UTC is the same instant in every session. Hive's TEXTFILE keeps the wall clock instead.
         if table.format == TableFormat::Csv && !table.finds_layout() {
@@ -122,6 +123,7 @@ impl TableFolders {
     }
 
     fn subfolders(&self, folder: &DataFile, key: &str) -> Result<Vec<DataFile>> {
+        self.files.runtime.confinement.check(&folder.path)?;
         let (found, others) = storage::partition_folders(folder, key)?;
         if let Some(other) = others.iter().find(|other| !self.leads_to_location(other)) {
             let (path, table) = (other.display(), &self.table.name);

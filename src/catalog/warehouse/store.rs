@@ -35,9 +35,12 @@ pub fn definition_file(name: &str) -> String {
     format!("{name}{DEFINITION}")
 }
 
-/// The names that have a definition in a folder, in order.
-fn defined_in(folder: &Path) -> Result<Vec<String>> {
-    Site::clear_up_in(folder)?;
+/// The names that have a definition in a folder, in order. A folder that the session may not use has none.
+fn defined_in(folder: &Path, runtime: &Runtime) -> Result<Vec<String>> {
+    if runtime.confinement.check(folder).is_err() {
+        return Ok(Vec::new());
+    }
+    Site::clear_up_in(folder, runtime)?;
     let entries = match fs::read_dir(folder) {
         Err(cause) if cause.kind() == NotFound => return Ok(Vec::new()),
         entries => entries.map_err(|cause| unreadable(folder, &cause))?,
@@ -71,8 +74,8 @@ impl Warehouse {
         Site::of_file(&self.root, &definition_file(database))
     }
 
-    pub fn databases(&self) -> Result<Vec<String>> {
-        let mut names = defined_in(&self.root)?;
+    pub fn databases(&self, runtime: &Runtime) -> Result<Vec<String>> {
+        let mut names = defined_in(&self.root, runtime)?;
         names.push(DEFAULT_DATABASE.into());
         names.sort_unstable();
         Ok(names)
@@ -88,22 +91,25 @@ impl Warehouse {
 
     /// Fails if there is no such database.
     pub fn hold_database(&self, database: &str, runtime: &Runtime) -> Result<Vec<ReadLock>> {
-        self.try_hold_database(database, runtime)?.ok_or_else(|| self.unknown_database(database))
+        self.try_hold_database(database, runtime)?.ok_or_else(|| self.unknown_database(database, runtime))
     }
 
-    fn unknown_database(&self, database: &str) -> Error {
+    fn unknown_database(&self, database: &str, runtime: &Runtime) -> Error {
         Error::sql(format!("no database named `{database}`"))
             .hint(format!("the warehouse is `{}`", self.root.display()))
-            .suggest(database, self.databases().unwrap_or_default())
+            .suggest(database, self.databases(runtime).unwrap_or_default())
     }
 
     /// The tables and views of a database, in order.
-    pub fn names(&self, database: &str) -> Result<Vec<String>> {
-        defined_in(&self.database_folder(database))
+    pub fn names(&self, database: &str, runtime: &Runtime) -> Result<Vec<String>> {
+        defined_in(&self.database_folder(database), runtime)
     }
 
     /// An entry, and the locks that keep it and its files as they are.
     pub fn hold(&self, name: &TableName, runtime: &Runtime) -> Result<Option<(Entry, Vec<ReadLock>)>> {
+        if runtime.confinement.check(&self.root).is_err() {
+            return Ok(None);
+        }
         let Some(mut locks) = self.try_hold_database(&name.database, runtime)? else { return Ok(None) };
         let Some(lock) = self.table_site(name).read(runtime)? else { return Ok(None) };
         locks.push(lock);
@@ -145,12 +151,12 @@ impl Warehouse {
             return Err(Error::sql("the default database cannot be dropped"));
         }
         if self.try_hold_database(database, runtime)?.is_none() {
-            return if if_exists { Ok(()) } else { Err(self.unknown_database(database)) };
+            return if if_exists { Ok(()) } else { Err(self.unknown_database(database, runtime)) };
         }
         let mut turn = self.database_site(database).turn(runtime)?;
         turn.commit(runtime, || {
             let mut leaving = vec![self.root.join(definition_file(database))];
-            for table in self.names(database)? {
+            for table in self.names(database, runtime)? {
                 if !cascade {
                     let error = Error::sql(format!("the database `{database}` is not empty: it holds `{table}`"));
                     return Err(error.hint("add CASCADE to drop its tables and views too"));

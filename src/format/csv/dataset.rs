@@ -60,6 +60,7 @@ impl Dataset {
         let (holds, first) = (listed.len() <= HELD_FILES, listed.first().map(|file| file.path.clone()));
         let opened = runtime.map(listed, |file| {
             let source = Source::open(&file.path, holds).map_err(|cause| unreadable(&file.path, &cause))?;
+            source.add_to(&runtime.watch);
             let layout = sniff(&source, options, &schema::stored_columns(declared, &file))?;
             Ok(layout.map(|layout| (CsvFile { source, encoding: options.encoding, layout }, file)))
         })?;

@@ -110,6 +110,7 @@ impl<'a> Pass<'a> {
         tuning: Tuning,
         runtime: &'a Runtime,
     ) -> Self {
+        wanted.iter().for_each(|&number| files[number].source.add_to(&runtime.watch));
         let (malformed_rows, swallowed_lines, queue) = Default::default();
         Self { files, wanted, options, tuning, runtime, queue, malformed_rows, swallowed_lines }
     }

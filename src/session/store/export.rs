@@ -20,7 +20,10 @@ use crate::storage::output::StagedFile;
 use crate::storage::{has_contents, own_contents};
 
 pub fn export(state: &State, export: &Export) -> Result<()> {
-    let local = |path| state.mounts.resolve(path).map(PathBuf::from);
+    let local = |path| {
+        let local = PathBuf::from(state.mounts.resolve(path)?);
+        state.runtime.confinement.check(&local).map(|()| local)
+    };
     match &export.target {
         ExportTarget::File(path) => to_file(state, export, &local(path)?),
         ExportTarget::Folder(path) => to_folder(state, export, &local(path)?),

@@ -51,7 +51,8 @@ impl Site {
     }
 
     /// Clears up after the dead writers of all files in a folder.
-    pub fn clear_up_in(folder: &Path) -> Result<()> {
+    pub fn clear_up_in(folder: &Path, runtime: &Runtime) -> Result<()> {
+        runtime.confinement.check(folder)?;
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             if let Some(name) = entry.file_name().to_str().and_then(|name| name.strip_prefix('.')?.strip_suffix(WORK)) {
                 Self::of_file(folder, name).clear_up_if_allowed()?;
@@ -62,6 +63,7 @@ impl Site {
 
     /// Waits until the site is one whole version, and keeps it so. `None` if it does not exist.
     pub fn read(&self, runtime: &Runtime) -> Result<Option<ReadLock>> {
+        runtime.confinement.check(&self.anchor)?;
         let (start, mut strange_refusals) = (Instant::now(), 0);
         loop {
             self.clear_up_if_allowed()?;
@@ -83,6 +85,7 @@ impl Site {
 
     /// Waits until no other writer is at work here. Missing folders are made, and last only if the turn commits.
     pub fn turn(&self, runtime: &Runtime) -> Result<Turn> {
+        runtime.confinement.check(&self.anchor)?;
         let start = Instant::now();
         let made: Vec<_> = self.root.ancestors().take_while(|path| *path != "" && !path.exists()).collect();
         let made = MadeFolders(made.into_iter().map(PathBuf::from).collect());

@@ -1,6 +1,5 @@
 //! An open file: its mapping, its checked footer, and what its statistics say.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -16,6 +15,7 @@ use crate::column::{DataType, Vector};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::parquet::fault::{damaged, unreadable};
 use crate::format::prune::Bounds;
+use crate::runtime::FileVersion;
 use crate::sql::ast::same_name;
 use crate::storage::Mapped;
 
@@ -24,6 +24,7 @@ const RELEASE_BYTES: usize = 16 << 20;
 
 pub struct ParquetFile {
     pub path: PathBuf,
+    pub version: Arc<FileVersion>,
     pub bytes: Arc<Bytes>,
     pub footer: ParquetMetaData,
     pub columns: Vec<FileColumn>,
@@ -37,14 +38,16 @@ impl ParquetFile {
             let failed = |cause: std::io::Error| {
                 Error::of_kind(ErrorKind::Io(cause.kind()), format!("cannot read the Parquet file: {cause}"))
             };
-            if !path.metadata().map_err(failed)?.is_file() {
+            let metadata = path.metadata().map_err(failed)?;
+            if !metadata.is_file() {
                 return Err(Error::new("Parquet cannot be read from a pipe or device").hint("save it to a file first"));
             }
-            let mapped = File::open(path).and_then(|file| Mapped::new(&file)).map_err(failed)?;
+            let version = FileVersion::new(path, &metadata);
+            let mapped = Mapped::open(&version).map_err(failed)?;
             let bytes = Arc::new(mapped.whole().clone());
             let footer = read_footer(&bytes)?;
             let columns = schema::columns(footer.file_metadata());
-            Ok(Self { path: path.into(), bytes, footer, columns, mapped, bytes_read: AtomicUsize::new(0) })
+            Ok(Self { path: path.into(), version, bytes, footer, columns, mapped, bytes_read: AtomicUsize::new(0) })
         };
         open().map_err(|error| error.in_file(path))
     }

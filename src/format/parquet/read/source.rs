@@ -47,6 +47,7 @@ impl Source {
             Some(first) if index == 0 => first.clone(),
             _ => Arc::new(ParquetFile::open(&self.files[index].path)?),
         };
+        runtime.watch.add(&file.version);
         let origin = |&column: &usize| {
             let origin = self.paths.get(index, column, 1).map(Origin::Constant);
             Ok((column, origin.map_or_else(|| self.origin(&file, &self.fields[column], runtime), Ok)?))
