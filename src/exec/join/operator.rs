@@ -62,15 +62,47 @@ impl<'a> HashJoin<'a> {
         };
         let probe = drain(input, runtime, || hashed_runs(&layout.probe, runtime))?;
         let tasks = plan_tasks(runtime, |parts| build.rows_in(parts) + probe.rows_in(parts).div_ceil(8));
-        let join_parts = move |parts: &Range<usize>, emit: Emit<'_>| {
-            let (rows, _memory) = build.gather(parts, runtime)?;
-            let table =
-                JoinTable::new(&Vec::from_iter(rows.pieces(runtime.batch_rows)), &layout, &runtime.for_rows(0))?;
-            let table = Probe::new(table, layout.clone(), summary, runtime);
-            probe.read(parts, runtime, &mut |batch| table.join(&batch, emit))?;
-            (0..table.closing_batches()).try_for_each(|index| emit(table.closing_batch(index)))
-        };
-        Ok(Stream::of_tasks(tasks.len(), move |task, emit| join_parts(&tasks[task], emit)))
+        let join = PartedJoin { layout, summary, build, probe, runtime };
+        Ok(Stream::of_tasks(tasks.len(), move |task, emit| join.run(&tasks[task], emit)))
+    }
+}
+
+/// A join whose two sides are in runs.
+struct PartedJoin<'a> {
+    layout: Arc<JoinLayout<'a>>,
+    summary: Summary,
+    build: Runs,
+    probe: Runs,
+    runtime: &'a Runtime,
+}
+
+impl PartedJoin<'_> {
+    /// Joins a stretch of parts. Where a heavy key makes their build rows too many, the probe rows meet them by turns.
+    fn run(&self, parts: &Range<usize>, emit: Emit<'_>) -> Result<()> {
+        let (mut rows, mut bytes, mut matched) = (Vec::new(), 0, Vec::new());
+        self.build.read(parts, self.runtime, &mut |batch| {
+            if !rows.is_empty() && self.runtime.is_large(bytes / 4) {
+                matched.resize(self.probe.rows_in(parts), false);
+                self.meet(&std::mem::take(&mut rows), parts, &mut matched, false, emit)?;
+                bytes = 0;
+            }
+            bytes += JoinTable::bytes_to_build(&batch);
+            rows.push(batch);
+            Ok(())
+        })?;
+        self.meet(&rows, parts, &mut matched, true, emit)
+    }
+
+    /// One turn. `matched` has a flag for each probe row, or is empty if this is the only turn.
+    fn meet(&self, rows: &[Batch], parts: &Range<usize>, mut matched: &mut [bool], is_last: bool, emit: Emit<'_>) -> Result<()> {
+        let table = JoinTable::new(rows, &self.layout, &self.runtime.for_rows(0))?;
+        let table = Probe::new(table, self.layout.clone(), self.summary, self.runtime);
+        self.probe.read(parts, self.runtime, &mut |batch| {
+            let Some(matched) = matched.split_off_mut(..batch.rows) else { return table.join(&batch, emit) };
+            table.join_partly(&batch, matched, emit)?;
+            if is_last { table.finish_batch(&batch, matched, emit) } else { Ok(()) }
+        })?;
+        (0..table.closing_batches()).try_for_each(|index| emit(table.closing_batch(index)))
     }
 }
 

@@ -68,8 +68,15 @@ impl<'a> Probe<'a> {
         if self.table.is_unique() || any_match_will_do {
             self.join_firsts(batch, candidates.firsts, emit)
         } else {
-            self.join_all(batch, &candidates, emit)
+            let mut matched = vec![false; batch.rows];
+            self.join_all(batch, &candidates, &mut matched, emit)?;
+            self.finish_batch(batch, &matched, emit)
         }
+    }
+
+    /// Like [`Self::join`] for one of several tables that the batch meets. `matched` is carried from one to the next.
+    pub fn join_partly(&self, batch: &Batch, matched: &mut [bool], emit: Emit<'_>) -> Result<()> {
+        self.join_all(batch, &self.table.candidates(batch, &self.layout), matched, emit)
     }
 
     /// Whether every candidate is a match.
@@ -108,12 +115,11 @@ impl<'a> Probe<'a> {
         if self.layout.gives_pairs() {
             return emit(self.output(batch, None, partners));
         }
-        emit(self.probe_rows_alone(batch, partners.iter().map(|&partner| partner != NO_ROW).collect()))
+        self.finish_batch(batch, &Vec::from_iter(partners.iter().map(|&partner| partner != NO_ROW)), emit)
     }
 
     /// Walks the candidates of all probe rows side by side, a batch of pairs at a time.
-    fn join_all(&self, batch: &Batch, candidates: &Candidates<'_>, emit: Emit<'_>) -> Result<()> {
-        let mut matched = vec![false; batch.rows];
+    fn join_all(&self, batch: &Batch, candidates: &Candidates<'_>, matched: &mut [bool], emit: Emit<'_>) -> Result<()> {
         let mut cursors = Pairs::of_partners(&candidates.firsts);
         let stop_at_first = !self.layout.gives_pairs() && self.found.is_empty();
         // A build row is only marked along with the rest of its chain, so a marked head ends the walk.
@@ -142,7 +148,7 @@ impl<'a> Probe<'a> {
             };
             cursors.keep(selection::matching(cursors.probe.len(), goes_on));
         }
-        if self.layout.probe.alone == Alone::None { Ok(()) } else { emit(self.probe_rows_alone(batch, matched)) }
+        Ok(())
     }
 
     /// The next pairs of each cursor. Few cursors go further, so that batches stay full.
@@ -216,19 +222,22 @@ impl<'a> Probe<'a> {
         }
     }
 
-    fn probe_rows_alone(&self, batch: &Batch, mut matched: Vec<bool>) -> Batch {
-        if self.layout.probe.alone == Alone::Unmatched {
-            matched.iter_mut().for_each(|flag| *flag = !*flag);
-        }
-        let rows = (self.layout.probe.alone != Alone::All).then(|| selection::flagged(&matched));
+    /// Gives the probe rows that the join gives on their own, now that it is known which have a match.
+    pub fn finish_batch(&self, batch: &Batch, matched: &[bool], emit: Emit<'_>) -> Result<()> {
+        let rows = match self.layout.probe.alone {
+            Alone::None => return Ok(()),
+            Alone::Matched => Some(selection::flagged(matched)),
+            Alone::Unmatched => Some(selection::flagged(&Vec::from_iter(matched.iter().map(|matched| !matched)))),
+            Alone::All => None,
+        };
         let count = rows.as_ref().map_or(batch.rows, Vec::len);
         let column = |origin: &Origin| match (*origin, &rows) {
             (Origin::Probe(position), Some(rows)) => batch.columns[position].take(rows),
             (Origin::Probe(position), None) => batch.columns[position].clone(),
             (Origin::Build(position), _) => Vector::nulls(self.table.columns[position].data_type().clone(), count),
-            (Origin::Mark, _) => Vector::new(DataType::Boolean, self.marks(batch, &matched)),
+            (Origin::Mark, _) => Vector::new(DataType::Boolean, self.marks(batch, matched)),
         };
-        Batch::new(self.layout.outputs.iter().map(column).collect(), count)
+        emit(Batch::new(self.layout.outputs.iter().map(column).collect(), count))
     }
 
     fn marks(&self, batch: &Batch, matched: &[bool]) -> Flat {

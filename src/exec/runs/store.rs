@@ -65,7 +65,7 @@ impl Runs {
         self.held_rows_in(parts) + self.blocks_in(parts).map(|block| block.rows).sum::<usize>()
     }
 
-    /// Gives the rows of `parts` in no particular order, with few of them in memory at a time.
+    /// Gives the rows of `parts`, in the same order each time, with few of them in memory at a time.
     pub fn read(&self, parts: &Range<usize>, runtime: &Runtime, emit: Emit<'_>) -> Result<()> {
         let mut in_pieces = |batch: Batch| batch.pieces(runtime.batch_rows).try_for_each(&mut *emit);
         self.read_held(parts, runtime, &mut in_pieces)?;
