@@ -32,6 +32,10 @@ pub fn hash_rows(keys: &[Vector], rows: usize) -> Vec<u64> {
     let mut hashes = vec![SEED; rows];
     for key in keys {
         match key.form() {
+            Form::Constant(_) => {
+                let word = words(key.stored())[0];
+                hashes.iter_mut().for_each(|hash| *hash = mix(*hash, word));
+            }
             Form::Dictionary(codes) if key.stored().len() < rows => {
                 let words = words(key.stored());
                 hashes.iter_mut().zip(codes.iter()).for_each(|(hash, &code)| *hash = mix(*hash, words[code as usize]));

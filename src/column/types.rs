@@ -116,6 +116,10 @@ impl DataType {
         }
     }
 
+    pub(crate) fn is_fixed_width(&self) -> bool {
+        !matches!(self.physical(), Physical::Text | Physical::List)
+    }
+
     /// The least and greatest value of an integer type; `None` for any other type.
     pub fn integer_range(&self) -> Option<(i64, i64)> {
         match self {

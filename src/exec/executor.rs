@@ -91,7 +91,7 @@ impl<'a> Executor<'a> {
         let exprs: Vec<Expr> = exprs.into_iter().map(|expr| layout.place(expr)).collect();
         let stream = self.stream(plan, &layout.columns)?;
         let only_columns = exprs.len() == layout.columns.len() && exprs.iter().all(|expr| expr.as_column().is_some());
-        Ok(if only_columns { stream } else { stream.through(Project(exprs)) })
+        Ok(if only_columns { stream } else { stream.through(Project::new(exprs, layout.columns.len())) })
     }
 
     fn node(&mut self, plan: &'a Plan, wanted: &[Column]) -> Result<Stream<'a>> {

@@ -8,6 +8,7 @@ mod executor;
 mod join;
 mod keys;
 mod layout;
+mod memo;
 mod ordered;
 mod pipeline;
 mod profile;

@@ -1,5 +1,6 @@
 //! Operators that need no more than the batch in hand.
 
+use super::memo::CostlyParts;
 use super::pipeline::{Operator, Step};
 use crate::column::{Batch, DataType, Flat, NO_ROW, Vector};
 use crate::error::Result;
@@ -10,11 +11,24 @@ fn evaluate_all(exprs: &[Expr], batch: &Batch) -> Result<Batch> {
 }
 
 /// Computes each column of its output.
-pub struct Project(pub Vec<Expr>);
+pub struct Project {
+    exprs: Vec<Expr>,
+    costly: CostlyParts,
+}
+
+impl Project {
+    /// The input has `width` columns.
+    pub fn new(mut exprs: Vec<Expr>, width: usize) -> Self {
+        let mut costly = CostlyParts::default();
+        exprs.iter_mut().for_each(|expr| costly.extract(expr, width));
+        Self { exprs, costly }
+    }
+}
 
 impl Operator for Project {
     fn step(&self) -> Step<'_> {
-        Box::new(|batch, emit| emit(evaluate_all(&self.0, &batch)?))
+        let mut memos = self.costly.memos();
+        Box::new(move |batch, emit| emit(evaluate_all(&self.exprs, &memos.extend(batch)?)?))
     }
 }
 

@@ -3,6 +3,7 @@
 use hashbrown::HashSet;
 
 use super::layout::{Layout, by_id};
+use super::memo::{CostlyParts, Memos};
 use super::pipeline::{Emit, Source, SourceWorker, Stream};
 use super::prune::Condition;
 use crate::column::{Batch, Value, Vector, selection};
@@ -19,21 +20,25 @@ pub fn scan<'a>(node: &'a TableScan, wanted: &[Column], runtime: &'a Runtime) ->
     let outputs = indexes(wanted);
 
     let mut needed_later: HashSet<usize> = outputs.iter().copied().collect();
-    let mut filters = Vec::new();
+    let (mut filters, mut conditions) = (Vec::new(), Vec::new());
     for filter in node.filters.iter().rev() {
-        let mut layout = Layout::default();
-        let expr = layout.place(filter);
+        let (mut layout, mut costly) = (Layout::default(), CostlyParts::default());
+        let mut condition = layout.place(filter);
         let columns = indexes(&layout.columns);
+        conditions.push(Condition { expr: condition.clone(), columns: columns.clone() });
+        costly.extract(&mut condition, columns.len());
         let kept = columns.iter().map(|column| !needed_later.insert(*column)).collect();
-        filters.push(ScanFilter { text: compared_text(filter), condition: Condition { expr, columns }, kept });
+        filters.push(ScanFilter { text: compared_text(filter), condition, costly, columns, kept });
     }
     filters.reverse();
+    conditions.reverse();
 
     let mut checked: Vec<usize> = named().map(|(_, index)| *index).collect();
     checked.sort_unstable();
     checked.dedup();
-    let pruner = Box::new(filters.iter().map(|filter| filter.condition.clone()).collect::<Vec<_>>());
-    Stream::new(move || Ok(ScanSource { scan: node.table.scan(&checked, pruner, runtime)?, filters, outputs }))
+    Stream::new(move || {
+        Ok(ScanSource { scan: node.table.scan(&checked, Box::new(conditions), runtime)?, filters, outputs })
+    })
 }
 
 /// The text in `column = 'text'`.
@@ -44,7 +49,10 @@ fn compared_text(filter: &Expr) -> Option<String> {
 }
 
 struct ScanFilter {
-    condition: Condition,
+    /// Reads a batch of `columns`, extended by its costly parts.
+    condition: Expr,
+    costly: CostlyParts,
+    columns: Vec<usize>,
     /// For each of its columns, whether a later filter or the output needs it too.
     kept: Vec<bool>,
     /// The text that the one column must equal, if that is the whole condition.
@@ -63,13 +71,16 @@ impl Source for ScanSource<'_> {
     }
 
     fn worker(&self) -> Box<dyn SourceWorker + '_> {
-        Box::new(ScanWorker { source: self, reader: self.scan.reader() })
+        let memos = self.filters.iter().map(|filter| filter.costly.memos()).collect();
+        Box::new(ScanWorker { source: self, reader: self.scan.reader(), memos })
     }
 }
 
 struct ScanWorker<'a> {
     source: &'a ScanSource<'a>,
     reader: Box<dyn Reader + 'a>,
+    /// For each filter.
+    memos: Vec<Memos<'a>>,
 }
 
 impl SourceWorker for ScanWorker<'_> {
@@ -80,8 +91,8 @@ impl SourceWorker for ScanWorker<'_> {
     fn read(&mut self, emit: Emit<'_>) -> Result<()> {
         self.reader.read(&mut |chunk| {
             let mut survivors = Survivors { chunk, rows: None, decoded: Vec::new() };
-            for filter in &self.source.filters {
-                survivors.apply(filter)?;
+            for (filter, memos) in self.source.filters.iter().zip(&mut self.memos) {
+                survivors.apply(filter, memos)?;
                 if survivors.count() == 0 {
                     return Ok(());
                 }
@@ -112,18 +123,18 @@ impl Survivors<'_> {
         Ok(Batch::new(columns.iter().map(column).collect::<Result<_>>()?, self.count()))
     }
 
-    fn apply(&mut self, filter: &ScanFilter) -> Result<()> {
+    fn apply(&mut self, filter: &ScanFilter, memos: &mut Memos<'_>) -> Result<()> {
         if let Some(text) = &filter.text
             && self.decoded.is_empty()
-            && let Some(rows) = self.chunk.find_text(filter.condition.columns[0], text, self.rows.as_deref())
+            && let Some(rows) = self.chunk.find_text(filter.columns[0], text, self.rows.as_deref())
         {
             self.rows = Some(rows);
             return Ok(());
         }
-        let batch = self.batch(&filter.condition.columns)?;
-        let (passed, count) = (filter.condition.expr.select(&batch)?, batch.rows);
-        self.decoded.retain(|(index, _)| !filter.condition.columns.contains(index));
-        let columns = filter.condition.columns.iter().copied().zip(batch.columns);
+        let batch = self.batch(&filter.columns)?;
+        let (passed, count) = (filter.condition.select(&memos.extend(batch.clone())?)?, batch.rows);
+        self.decoded.retain(|(index, _)| !filter.columns.contains(index));
+        let columns = filter.columns.iter().copied().zip(batch.columns);
         self.decoded.extend(columns.zip(&filter.kept).filter_map(|(column, &kept)| kept.then_some(column)));
         if passed.len() < count {
             self.decoded.iter_mut().for_each(|(_, vector)| *vector = vector.take(&passed));

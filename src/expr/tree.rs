@@ -162,6 +162,37 @@ impl Expr {
         self.any(&mut |part| matches!(part, Self::Call { function, .. } if function.volatile))
     }
 
+    /// The column that it reads, if that is just one.
+    pub fn sole_column(&self) -> Option<&Column> {
+        let mut columns = Vec::new();
+        self.for_each_column(&mut |column| columns.push(column));
+        columns.dedup();
+        if let [column] = columns[..] { Some(column) } else { None }
+    }
+
+    /// The cost of a function over text or arrays, where that of an operator or a function over numbers is one.
+    pub const TEXT_COST: usize = 8;
+
+    /// Roughly the work for one row.
+    pub fn cost(&self) -> usize {
+        let of_call = |function: &Scalar| {
+            let mut types = function.parameters.iter().chain([&function.returns]);
+            match function.name {
+                name if ["regexp", "rlike", "json"].iter().any(|family| name.contains(family)) => 5 * Self::TEXT_COST,
+                "=" | "!=" | "<=>" | "isnull" | "isnotnull" => 1,
+                _ if types.clone().all(DataType::is_fixed_width) => 1,
+                _ if types.any(|it| matches!(it, DataType::Date | DataType::Timestamp)) => 2 * Self::TEXT_COST,
+                _ => Self::TEXT_COST,
+            }
+        };
+        let own = match self {
+            Self::Column(_) | Self::Literal(_) => 0,
+            Self::Call { function, .. } => of_call(function),
+            _ => 1,
+        };
+        own + self.children().map(Self::cost).sum::<usize>()
+    }
+
     /// Whether it has the same value in every row.
     pub fn is_constant(&self) -> bool {
         !self.any(&mut |part| matches!(part, Self::Column(_))) && !self.is_volatile()

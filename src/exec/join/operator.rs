@@ -94,7 +94,14 @@ impl PartedJoin<'_> {
     }
 
     /// One turn. `matched` has a flag for each probe row, or is empty if this is the only turn.
-    fn meet(&self, rows: &[Batch], parts: &Range<usize>, mut matched: &mut [bool], is_last: bool, emit: Emit<'_>) -> Result<()> {
+    fn meet(
+        &self,
+        rows: &[Batch],
+        parts: &Range<usize>,
+        mut matched: &mut [bool],
+        is_last: bool,
+        emit: Emit<'_>,
+    ) -> Result<()> {
         let table = JoinTable::new(rows, &self.layout, &self.runtime.for_rows(0))?;
         let table = Probe::new(table, self.layout.clone(), self.summary, self.runtime);
         self.probe.read(parts, self.runtime, &mut |batch| {

@@ -6,7 +6,7 @@
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use crate::column::NO_ROW;
-use crate::runtime::simd::prefetch;
+use crate::runtime::simd::{prefetch, vectorized};
 
 /// How many lookups ahead a slot is prefetched: enough to cover a trip to memory.
 const LOOKAHEAD: usize = 32;
@@ -38,11 +38,11 @@ fn holds(slot: u64, code: u32) -> bool {
 
 /// Where the search for a code starts. Packed codes come in regular strides, so they are scrambled first.
 #[inline(always)]
-fn home(slots: &[AtomicU64], code: u32) -> usize {
-    let product = u64::from(code).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+fn home(slots: &[AtomicU64], code: u32) -> u32 {
+    let product = code.wrapping_mul(0x9E37_79B9);
     // One product alone maps some strides to dense clumps.
-    let scrambled = (product ^ product >> 32).wrapping_mul(0xD6E8_FEB8_6659_FD93) >> 32;
-    ((scrambled * slots.len() as u64) >> 32) as usize
+    let scrambled = (product ^ product >> 15).wrapping_mul(0x85EB_CA6B);
+    ((u64::from(scrambled) * u64::from(slots.len() as u32)) >> 32) as u32
 }
 
 /// From `at` on, the first slot that is empty or holds `code`, and its content.
@@ -63,7 +63,12 @@ fn seek(slots: &[AtomicU64], code: u32, mut at: usize) -> (&AtomicU64, u64) {
 
 /// The home slot of each code, in a loop of its own that leaves the lookups little to do but wait for memory.
 fn homes(slots: &[AtomicU64], codes: &[u32]) -> Vec<u32> {
-    codes.iter().map(|&code| home(slots, code) as u32).collect()
+    let mut homes = codes.to_vec();
+    vectorized(
+        #[inline(always)]
+        || homes.iter_mut().for_each(|code| *code = home(slots, *code)),
+    );
+    homes
 }
 
 #[inline(always)]
@@ -103,7 +108,7 @@ impl CodeMap {
             let larger: Vec<AtomicU64> = bytemuck::zeroed_vec(slots_for(entries * 2));
             for content in slots.iter().map(|slot| slot.load(Relaxed)).filter(|&content| content != 0) {
                 let code = (content >> 32) as u32;
-                seek(&larger, code, home(&larger, code)).0.store(content, Relaxed);
+                seek(&larger, code, home(&larger, code) as usize).0.store(content, Relaxed);
             }
             *slots = larger;
         }

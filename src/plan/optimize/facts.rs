@@ -2,7 +2,6 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::column::{DataType, Physical};
 use crate::expr::{Column, ColumnId, Expr};
 use crate::plan::node::Plan;
 
@@ -15,13 +14,6 @@ pub fn columns_of(plan: &Plan) -> ColumnSet {
 /// Whether `expr` reads no column outside `columns`.
 pub fn reads_only(expr: &Expr, columns: &ColumnSet) -> bool {
     !expr.any(&mut |part| part.as_column().is_some_and(|column| !columns.contains(&column.id)))
-}
-
-/// The one column that `expr` reads, however often.
-pub fn sole_column(expr: &Expr) -> Option<&Column> {
-    let (mut first, mut is_sole) = (None, true);
-    expr.for_each_column(&mut |column| is_sole &= *first.get_or_insert(column) == column);
-    first.filter(|_| is_sole)
 }
 
 pub fn conjuncts(condition: Option<Expr>) -> Vec<Expr> {
@@ -54,28 +46,6 @@ impl<'a> Definitions<'a> {
 /// Whether it takes no work to evaluate.
 pub fn is_trivial(expr: &Expr) -> bool {
     matches!(expr, Expr::Column(_) | Expr::Literal(_))
-}
-
-pub fn is_fixed_width(data_type: &DataType) -> bool {
-    !matches!(data_type.physical(), Physical::Text | Physical::List)
-}
-
-/// The cost of a function over text or arrays, where that of an operator or a function over numbers is one.
-pub const TEXT_COST: usize = 8;
-
-/// Roughly the work for one row.
-pub fn cost(expr: &Expr) -> usize {
-    let own = match expr {
-        Expr::Column(_) | Expr::Literal(_) => 0,
-        Expr::Call { function, .. } => match function.name {
-            name if ["regexp", "rlike", "json"].iter().any(|family| name.contains(family)) => 5 * TEXT_COST,
-            "=" | "!=" | "<=>" | "isnull" | "isnotnull" => 1,
-            _ if function.parameters.iter().chain([&function.returns]).all(is_fixed_width) => 1,
-            _ => TEXT_COST,
-        },
-        _ => 1,
-    };
-    own + expr.children().map(cost).sum::<usize>()
 }
 
 /// A guess, from its form alone, at the share of rows that meet a condition.

@@ -6,9 +6,7 @@
 use hashbrown::HashMap;
 
 use super::constants::simplify;
-use super::facts::{
-    ColumnSet, Definitions, columns_of, conjuncts, cost, equality, reads_only, selectivity, sole_column,
-};
+use super::facts::{ColumnSet, Definitions, columns_of, conjuncts, equality, reads_only, selectivity};
 use crate::column::{DataType, Physical, Value};
 use crate::expr::{Column, Expr};
 use crate::plan::build::renamed;
@@ -39,9 +37,9 @@ fn split(conditions: Vec<Expr>, mut lower: impl FnMut(&Expr) -> Option<Expr>) ->
 fn substituted(condition: &Expr, definitions: &Definitions) -> Option<Expr> {
     let mut added = Some(0);
     condition.for_each_column(&mut |column| {
-        added = added.zip(definitions.get(column)).map(|(sum, value)| sum + cost(value))
+        added = added.zip(definitions.get(column)).map(|(sum, value)| sum + value.cost())
     });
-    added.filter(|&added| added == 0 || added + cost(condition) <= MOST_COST)?;
+    added.filter(|&added| added == 0 || added + condition.cost() <= MOST_COST)?;
     let mut lowered = condition.clone();
     definitions.substitute(&mut lowered);
     simplify(&mut lowered);
@@ -98,7 +96,7 @@ fn push(plan: Plan, mut conditions: Vec<Expr>) -> Plan {
 fn in_best_order(filters: Vec<Expr>) -> Vec<Expr> {
     let mut highest = 0.0_f64;
     let rank = |filter: Expr| {
-        let mut work = cost(&filter);
+        let mut work = filter.cost();
         filter.for_each_column(&mut |column| work += if column.data_type == DataType::String { 2 } else { 3 });
         let rank = work as f64 / (1.0 - selectivity(&filter)).max(0.01);
         highest = highest.max(rank);
@@ -185,7 +183,7 @@ fn across_equalities(conditions: &[Expr], joining: &[Expr], other_side: &ColumnS
     }
     let mut copies = Vec::new();
     for condition in conditions.iter().filter(|condition| !condition.can_fail()) {
-        for &twin in sole_column(condition).and_then(|column| twins.get(&column.id)).into_iter().flatten() {
+        for &twin in condition.sole_column().and_then(|column| twins.get(&column.id)).into_iter().flatten() {
             let mut copy = condition.clone();
             copy.replace(&mut |part| part.as_column().map(|_| twin.clone()));
             copies.push(copy);

@@ -4,13 +4,13 @@
 
 use hashbrown::HashMap;
 
-use super::facts::{ColumnSet, TEXT_COST, add_null_sources, columns_of, cost, is_fixed_width, sole_column};
+use super::facts::{ColumnSet, add_null_sources, columns_of};
 use crate::expr::{Column, ColumnId, Expr};
 use crate::plan::build::passing;
 use crate::plan::node::{ColumnIds, Plan, Side};
 
 /// The expression is evaluated for rows that may find no match, so it must be cheap.
-const MOST_COST: usize = 2 * TEXT_COST;
+const MOST_COST: usize = 2 * Expr::TEXT_COST;
 
 /// More results than this take as much room as the text's view.
 const MOST_RESULTS: usize = 2;
@@ -52,13 +52,13 @@ pub fn narrow_carried_text(plan: Plan, ids: &mut ColumnIds) -> Plan {
 
 /// The stored text column that `expr` reduces to something small. As an outer join may pad it, NULL must stay NULL.
 fn narrowed_column(expr: &Expr, stored: &ColumnSet) -> Option<ColumnId> {
-    if !matches!(expr, Expr::Call { .. }) || !is_fixed_width(expr.data_type()) {
+    if !matches!(expr, Expr::Call { .. }) || !expr.data_type().is_fixed_width() {
         return None;
     }
-    let text = sole_column(expr).filter(|column| stored.contains(&column.id) && !is_fixed_width(&column.data_type))?;
+    let text = expr.sole_column().filter(|column| stored.contains(&column.id) && !column.data_type.is_fixed_width())?;
     let mut null_sources = ColumnSet::new();
     add_null_sources(expr, &mut null_sources);
-    (!null_sources.is_empty() && cost(expr) <= MOST_COST && !expr.can_fail() && !expr.is_volatile()).then_some(text.id)
+    (!null_sources.is_empty() && expr.cost() <= MOST_COST && !expr.can_fail() && !expr.is_volatile()).then_some(text.id)
 }
 
 /// The input whose rows this node stores, and the one that streams through it.

@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 
-use super::facts::{cost, is_trivial};
+use super::facts::is_trivial;
 use crate::expr::{Column, Expr};
 use crate::plan::node::{ColumnIds, Plan};
 
@@ -45,7 +45,7 @@ fn repeats(node: &Plan) -> Vec<Expr> {
         }
         _ => {}
     }
-    seen.retain(|expr, it| it.count > 1 && it.is_certain && cost(expr) >= LEAST_COST && !expr.is_volatile());
+    seen.retain(|expr, it| it.count > 1 && it.is_certain && expr.cost() >= LEAST_COST && !expr.is_volatile());
     seen.into_keys().cloned().collect()
 }
 
