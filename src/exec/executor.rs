@@ -18,7 +18,6 @@ use crate::column::Batch;
 use crate::error::Result;
 use crate::expr::{Column, Expr};
 use crate::format::Writer;
-use crate::function::RowOrder;
 use crate::plan::{AggregateCall, Plan, SharedPlan, SortKey, WindowCall};
 use crate::runtime::Runtime;
 
@@ -63,9 +62,7 @@ impl<'a> Executor<'a> {
     fn stream(&mut self, plan: &'a Plan, wanted: &[Column]) -> Result<Stream<'a>> {
         let above = self.order_shows;
         self.order_shows = match plan {
-            Plan::Aggregate { aggregates, .. } => {
-                aggregates.iter().any(|(_, call)| call.function.order != RowOrder::Irrelevant)
-            }
+            Plan::Aggregate { aggregates, .. } => aggregates.iter().any(|(_, call)| call.function.depends_on_order),
             Plan::Sort { .. } | Plan::Window { .. } | Plan::Limit { .. } | Plan::Shared { .. } => true,
             _ => above,
         };

@@ -50,19 +50,10 @@ pub struct Aggregate {
     pub name: &'static str,
     pub parameters: Vec<DataType>,
     pub returns: DataType,
-    pub order: RowOrder,
+    /// The result depends on the order of the rows, as that of `first` does. They still arrive in any order,
+    /// but with one more argument: a BIGINT that is greater for each later row.
+    pub depends_on_order: bool,
     pub accumulator: Box<dyn Fn() -> Box<dyn Accumulator> + Send + Sync>,
-}
-
-/// How an aggregate learns the order of its input.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum RowOrder {
-    /// The result does not depend on it.
-    Irrelevant,
-    /// Rows arrive in any order, with one more argument: a BIGINT that is greater for each later row.
-    Numbered,
-    /// Rows arrive in input order.
-    Kept,
 }
 
 /// The running states of one aggregate, for groups numbered from zero.

@@ -14,9 +14,7 @@ mod scalar;
 mod window;
 
 pub use aggregate::{AggregateOptions, aggregate};
-pub use bound::{
-    Accumulator, Aggregate, Argument, Frame, FrameBound, FrameUnits, RowOrder, Scalar, WindowFunction, WindowInput,
-};
+pub use bound::{Accumulator, Aggregate, Argument, Frame, FrameBound, FrameUnits, Scalar, WindowFunction, WindowInput};
 pub use cast::{CastMode, cast, named_moment};
 pub use coerce::{check_implicit_cast, common_type, comparison_type};
 pub use context::Context;

@@ -8,8 +8,7 @@ use crate::column::Batch;
 use crate::error::Result;
 use crate::exec::keys::changes;
 use crate::exec::pipeline::{Emit, Sink, Stream};
-use crate::exec::runs::{Arrangement, RunWriter, Runs, plan_tasks, stretch};
-use crate::exec::sort::{SortColumn, sorted_rows};
+use crate::exec::runs::{Arrangement, RunWriter, Runs, Sequence, plan_tasks, stretch};
 use crate::runtime::{Reservation, Runtime};
 
 const PURPOSE: &str = "grouping";
@@ -28,23 +27,30 @@ pub struct Collector<'a> {
     groups: Groups,
     memory: Reservation,
     full: bool,
+    sequence: Sequence,
     /// For each feed, the rows that were not aggregated here.
     set_aside: Vec<RunWriter<'a>>,
 }
 
 impl<'a> Collector<'a> {
     pub fn new(grouping: &'a Grouping<'a>, runtime: &'a Runtime) -> Self {
-        let set_aside = grouping.feeds.iter().map(|feed| {
-            let writer = RunWriter::by_hash(&feed.types, &feed.keys, PURPOSE, runtime);
-            if feed.ordered { writer.numbered() } else { writer }
-        });
+        let set_aside = grouping.feeds.iter().map(|feed| RunWriter::by_hash(&feed.types, &feed.keys, PURPOSE, runtime));
         let (groups, memory) = (Groups::new(grouping, None), runtime.memory.reservation(PURPOSE));
-        Self { grouping, runtime, groups, memory, full: false, set_aside: set_aside.collect() }
+        Self {
+            grouping,
+            runtime,
+            groups,
+            memory,
+            full: false,
+            sequence: Sequence::default(),
+            set_aside: set_aside.collect(),
+        }
     }
 
     pub fn push(&mut self, feed: usize, morsel: usize, batch: Batch) -> Result<()> {
         let batch = if self.grouping.functions.is_empty() { without_repeats(batch) } else { batch };
-        if self.full || self.grouping.feeds[feed].ordered {
+        let batch = if self.grouping.feeds[feed].numbered { self.sequence.number(morsel, batch) } else { batch };
+        if self.full {
             return self.set_aside[feed].push(morsel, batch);
         }
         let before = self.groups.index.count();
@@ -133,13 +139,7 @@ impl Collection {
                 groups.update(feed, &batch)?;
                 memory.resize(groups.bytes())
             };
-            if feed.ordered {
-                let (rows, _memory) = runs.gather(parts, runtime)?;
-                let order = sorted_rows(&rows, &[SortColumn::ascending(feed.types.len())], usize::MAX);
-                order.chunks(runtime.batch_rows).try_for_each(|order| update(rows.take(order)))?;
-            } else {
-                runs.read(parts, runtime, &mut update)?;
-            }
+            runs.read(parts, runtime, &mut update)?;
         }
         groups.finish()?.pieces(runtime.batch_rows).try_for_each(emit)
     }

@@ -3,6 +3,7 @@
 use crate::column::{Batch, DataType, Vector, selection};
 use crate::error::Result;
 use crate::exec::keys::KeyIndex;
+use crate::exec::runs::Sequence;
 use crate::function::{Accumulator, Aggregate};
 
 /// What to group by and what to compute.
@@ -17,8 +18,23 @@ pub struct Feed {
     pub types: Vec<DataType>,
     pub keys: Vec<usize>,
     pub calls: Vec<Call>,
-    /// The rows must be aggregated in the order of their stream.
-    pub ordered: bool,
+    /// The last column is the row's [`Sequence`] number, which the collector adds.
+    pub numbered: bool,
+}
+
+impl Feed {
+    pub fn new(types: Vec<DataType>, keys: Vec<usize>, calls: Vec<Call>) -> Self {
+        Self { types, keys, calls, numbered: false }
+    }
+
+    /// Gives the row's number, as a last argument, to the calls that depend on the order of the rows.
+    pub fn number_rows_for(&mut self, functions: &[&Aggregate]) {
+        for call in self.calls.iter_mut().filter(|call| functions[call.function].depends_on_order) {
+            call.arguments.push(self.types.len());
+            self.numbered = true;
+        }
+        self.types.extend(self.numbered.then_some(Sequence::TYPE));
+    }
 }
 
 /// Where in its feed an aggregate finds its arguments.

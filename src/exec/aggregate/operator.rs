@@ -8,9 +8,7 @@ use crate::column::{Batch, DataType, Value, selection};
 use crate::error::Result;
 use crate::exec::layout::Inputs;
 use crate::exec::pipeline::{Sink, Stream};
-use crate::exec::runs::Sequence;
 use crate::expr::Expr;
-use crate::function::RowOrder;
 use crate::plan::AggregateCall;
 use crate::runtime::Runtime;
 
@@ -19,8 +17,6 @@ pub struct Aggregation<'a> {
     pub inputs: Inputs,
     /// Its first feed is the input, and each further one the output of an entry of `distincts`.
     grouping: Arc<Grouping<'a>>,
-    /// The last column of the first feed numbers the rows.
-    numbered: bool,
     distincts: Vec<Distinct<'a>>,
 }
 
@@ -37,18 +33,10 @@ impl<'a> Aggregation<'a> {
         let key_positions = inputs.positions(keys.iter().copied());
         let key_types: Vec<DataType> = keys.iter().map(|key| key.data_type().clone()).collect();
         let (distinct_calls, plain_calls): (Vec<_>, Vec<_>) =
-            calls.iter().enumerate().partition(|(_, call)| call.distinct && call.function.order != RowOrder::Numbered);
+            calls.iter().enumerate().partition(|(_, call)| call.distinct);
 
-        let ordered = plain_calls.iter().any(|(_, call)| call.function.order == RowOrder::Kept);
-        let mut plain_calls: Vec<_> =
-            plain_calls.into_iter().map(|(function, call)| place(function, call, &mut inputs)).collect();
-        let (mut types, mut numbered) = (inputs.types(), false);
-        for call in plain_calls.iter_mut().filter(|call| calls[call.function].function.order == RowOrder::Numbered) {
-            call.arguments.push(types.len());
-            numbered = true;
-        }
-        types.extend(numbered.then_some(Sequence::TYPE));
-        let mut feeds = vec![Feed { types, keys: key_positions.clone(), calls: plain_calls, ordered }];
+        let plain_calls = plain_calls.into_iter().map(|(function, call)| place(function, call, &mut inputs)).collect();
+        let mut feeds = vec![Feed::new(inputs.types(), key_positions.clone(), plain_calls)];
 
         let mut distincts: Vec<Distinct<'a>> = Vec::new();
         for (function, call) in distinct_calls {
@@ -62,22 +50,21 @@ impl<'a> Aggregation<'a> {
             }
             let types: Vec<DataType> =
                 columns.iter().map(|&position| inputs.exprs[position].data_type().clone()).collect();
-            let feed =
-                |keys, calls| Feed { types: types.clone(), keys: Vec::from_iter(0..keys), calls, ordered: false };
+            let feed = |keys, calls| Feed::new(types.clone(), Vec::from_iter(0..keys), calls);
             feeds.push(feed(keys.len(), vec![call]));
             let grouping =
                 Grouping { functions: Vec::new(), feeds: vec![feed(columns.len(), Vec::new())], key_types: types };
             distincts.push(Distinct { columns, filter, grouping: Arc::new(grouping) });
         }
-        let functions = calls.iter().map(|call| &*call.function).collect();
-        Self { inputs, grouping: Arc::new(Grouping { key_types, functions, feeds }), numbered, distincts }
+        let functions: Vec<_> = calls.iter().map(|call| &*call.function).collect();
+        feeds.iter_mut().for_each(|feed| feed.number_rows_for(&functions));
+        Self { inputs, grouping: Arc::new(Grouping { key_types, functions, feeds }), distincts }
     }
 
     /// The keys, then the aggregates.
     pub fn run(self, input: Stream<'_>, runtime: &'a Runtime) -> Result<Stream<'a>> {
         let sinks = input.run(runtime, || InputSink {
             aggregation: &self,
-            sequence: Sequence::default(),
             main: Collector::new(&self.grouping, runtime),
             distincts: self.distincts.iter().map(|distinct| Collector::new(&distinct.grouping, runtime)).collect(),
         })?;
@@ -109,7 +96,6 @@ fn place(function: usize, call: &AggregateCall, inputs: &mut Inputs) -> Call {
 
 struct InputSink<'a> {
     aggregation: &'a Aggregation<'a>,
-    sequence: Sequence,
     main: Collector<'a>,
     distincts: Vec<Collector<'a>>,
 }
@@ -128,8 +114,8 @@ impl Sink for InputSink<'_> {
             // Every group will come from that feed anyway.
             return Ok(());
         }
-        batch.columns.truncate(feed.types.len() - usize::from(self.aggregation.numbered));
-        self.main.push(0, morsel, if self.aggregation.numbered { self.sequence.number(morsel, batch) } else { batch })
+        batch.columns.truncate(feed.types.len() - usize::from(feed.numbered));
+        self.main.push(0, morsel, batch)
     }
 }
 

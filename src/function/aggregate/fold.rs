@@ -63,16 +63,26 @@ type Finish<S> = Box<dyn Fn(&mut [S]) -> Result<Flat> + Send + Sync>;
 pub struct Fold<S: State> {
     load: Load<S::Input>,
     finish: Finish<S>,
+    skips_nulls: bool,
 }
 
 impl<S: State> Fold<S> {
     pub fn new(load: Load<S::Input>, finish: impl Fn(&mut [S]) -> Result<Flat> + Send + Sync + 'static) -> Self {
-        Self { load, finish: Box::new(finish) }
+        Self { load, finish: Box::new(finish), skips_nulls: true }
     }
 
     /// A fold whose result for a state is a number or NULL.
     pub fn each<T: Primitive>(load: Load<S::Input>, result: impl Fn(&S) -> Option<T> + Send + Sync + 'static) -> Self {
         Self::new(load, move |states| Ok(states.iter().map(&result).collect()))
+    }
+
+    /// For a fold that loads a NULL as an input which changes nothing. That is faster than skipping the row.
+    pub fn loading_nulls(self) -> Self {
+        Self { skips_nulls: false, ..self }
+    }
+
+    fn counted(&self, arguments: &[Vector]) -> Counted {
+        Counted::not_null(if self.skips_nulls { arguments } else { &[] })
     }
 
     /// Calls `compute` with the inputs that count, and the frames over those.
@@ -83,7 +93,7 @@ impl<S: State> Fold<S> {
         frames: &[ListSpan],
         compute: impl FnOnce(&[S::Input], &[ListSpan]) -> T,
     ) -> T {
-        let counted = Counted::not_null(arguments);
+        let counted = self.counted(arguments);
         compute(&counted.of(&(self.load)(arguments, rows)), &counted.frames(frames))
     }
 }
@@ -225,7 +235,7 @@ fn has_long_runs(groups: &[u32]) -> bool {
 impl<S: State> Accumulator for States<S> {
     fn update(&mut self, arguments: &[Vector], groups: &[u32], group_count: usize) -> Result<()> {
         self.states.resize(group_count, S::default());
-        let counted = Counted::not_null(arguments);
+        let counted = self.fold.counted(arguments);
         let inputs = (self.fold.load)(arguments, groups.len());
         let inputs = counted.of(&inputs);
         let groups = if group_count == 1 { groups[..inputs.len()].into() } else { counted.of(groups) };

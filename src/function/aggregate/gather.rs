@@ -8,7 +8,7 @@ use super::method::{Aggregation, Call, Counted, Method, same_kind};
 use crate::column::order::Direction;
 use crate::column::{DataType, Flat, ListSpan, Lists, TextBuilder, Value, Vector};
 use crate::error::{Error, ErrorKind, Result};
-use crate::function::bound::{Accumulator, RowOrder};
+use crate::function::bound::Accumulator;
 
 /// Rows are numbered in 32 bits.
 pub fn check_collected(values: usize) -> Result<()> {
@@ -47,6 +47,9 @@ impl Log {
     /// The rows of a group, in the order they came.
     pub fn rows_of(&self, group: u32) -> &[u32] {
         let (starts, rows) = self.sorted.get_or_init(|| {
+            if self.groups.iter().all(|&group| group == 0) {
+                return (vec![0, self.groups.len() as u32], Vec::from_iter(0..self.groups.len() as u32));
+            }
             // Counts go two places up: the sums then put starts one place up, and filling moves them to their own.
             let mut starts = vec![0; self.groups.iter().max().map_or(0, |&last| last as usize + 3)];
             self.groups.iter().for_each(|&group| starts[group as usize + 2] += 1);
@@ -76,18 +79,22 @@ impl Log {
     }
 
     /// The columns sorted by group, and each group's stretch of them.
-    pub fn into_groups(self, group_count: usize) -> (Vec<Flat>, Vec<ListSpan>) {
-        if group_count == 1 {
-            return (self.columns, vec![ListSpan::between(0, self.groups.len() as u32)]);
-        }
+    /// If `is_numbered`, the last column orders the rows of a group, and is left out.
+    pub fn into_groups(mut self, group_count: usize, is_numbered: bool) -> (Vec<Flat>, Vec<ListSpan>) {
         let mut end = 0;
         let span = |group| {
             let span = ListSpan { start: end, length: self.rows_of(group).len() as u32 };
             end += span.length;
             span
         };
-        let spans = (0..group_count as u32).map(span).collect();
-        (self.take(self.sorted.get().map_or(&[], |(_, rows)| rows)), spans)
+        let spans: Vec<ListSpan> = (0..group_count as u32).map(span).collect();
+        let (_, mut rows) = self.sorted.take().unwrap_or_default();
+        if let Some(numbers) = self.columns.pop_if(|_| is_numbered) {
+            // Each worker's rows are in order already, which the stable sort finds out and only merges them.
+            let numbers = numbers.slots::<i64>();
+            spans.iter().for_each(|span| rows[span.range()].sort_by_key(|&row| numbers[row as usize]));
+        }
+        (self.take(&rows), spans)
     }
 
     pub fn take(&self, rows: &[u32]) -> Vec<Flat> {
@@ -105,6 +112,7 @@ type Finish = Box<dyn Fn(&[Flat], &[ListSpan]) -> Result<Flat> + Send + Sync>;
 pub struct Gather {
     /// The arguments that are kept, and their types.
     kept: Vec<(usize, DataType)>,
+    depends_on_order: bool,
     /// Gives a result for each stretch of the kept columns.
     finish: Finish,
 }
@@ -114,10 +122,12 @@ impl Gather {
         parameters: Vec<DataType>,
         returns: DataType,
         kept: impl IntoIterator<Item = usize>,
+        depends_on_order: bool,
         finish: impl Fn(&[Flat], &[ListSpan]) -> Result<Flat> + Send + Sync + 'static,
     ) -> Aggregation {
         let kept = kept.into_iter().map(|index| (index, parameters[index].clone())).collect();
-        Aggregation::new(parameters, returns, Self { kept, finish: Box::new(finish) })
+        let gather = Self { kept, depends_on_order, finish: Box::new(finish) };
+        Aggregation { depends_on_order, ..Aggregation::new(parameters, returns, gather) }
     }
 
     fn load(&self, arguments: &[Vector]) -> (Counted, Vec<Flat>) {
@@ -130,7 +140,9 @@ impl Gather {
 
 impl Method for Gather {
     fn accumulator(self: Arc<Self>, returns: DataType) -> Box<dyn Accumulator> {
-        let log = Log::new(self.kept.iter().map(|(_, data_type)| data_type));
+        let log = Log::new(
+            self.kept.iter().map(|(_, data_type)| data_type).chain(self.depends_on_order.then_some(&DataType::BigInt)),
+        );
         Box::new(Gathered { gather: self, returns, log })
     }
 
@@ -148,7 +160,9 @@ struct Gathered {
 
 impl Accumulator for Gathered {
     fn update(&mut self, arguments: &[Vector], groups: &[u32], _group_count: usize) -> Result<()> {
-        let (counted, columns) = self.gather.load(arguments);
+        let (counted, mut columns) = self.gather.load(arguments);
+        let numbers = arguments.last().filter(|_| self.gather.depends_on_order);
+        columns.extend(numbers.map(|numbers| counted.of_flat(numbers.flat().into_owned())));
         self.log.append(&columns, &counted.of(groups))
     }
 
@@ -159,7 +173,7 @@ impl Accumulator for Gathered {
     }
 
     fn finish(self: Box<Self>, group_count: usize) -> Result<Vector> {
-        let (columns, spans) = self.log.into_groups(group_count);
+        let (columns, spans) = self.log.into_groups(group_count, self.gather.depends_on_order);
         Ok(Vector::new(self.returns, (self.gather.finish)(&columns, &spans)?))
     }
 
@@ -177,7 +191,7 @@ pub fn collect_list(call: &Call) -> Result<Aggregation> {
     call.takes(1..=1)?;
     let returns = DataType::array(call.arguments[0].data_type.clone());
     let finish = |columns: &[Flat], spans: &[ListSpan]| Ok(arrays(columns[0].clone(), spans.to_vec()));
-    Ok(Aggregation { order: RowOrder::Kept, ..Gather::aggregation(call.types(), returns, [0], finish) })
+    Ok(Gather::aggregation(call.types(), returns, [0], true, finish))
 }
 
 pub fn listagg(call: &Call) -> Result<Aggregation> {
@@ -191,9 +205,9 @@ pub fn listagg(call: &Call) -> Result<Aggregation> {
     let mut parameters = call.types();
     parameters[0] = DataType::String;
     let kept = std::iter::once(0).chain(parameters.len() - directions.len()..parameters.len());
-    let order = if directions.is_empty() { RowOrder::Kept } else { RowOrder::Irrelevant };
+    let depends_on_order = directions.is_empty();
     let finish = move |columns: &[Flat], spans: &[ListSpan]| join_texts(columns, spans, &separator, &directions);
-    Ok(Aggregation { order, ..Gather::aggregation(parameters, DataType::String, kept, finish) })
+    Ok(Gather::aggregation(parameters, DataType::String, kept, depends_on_order, finish))
 }
 
 /// Joins each stretch of the first column, in the order of the other columns.

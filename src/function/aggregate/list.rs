@@ -288,8 +288,9 @@ pub fn settle(call: &Call) -> Result<(&'static str, Aggregation)> {
 
 /// Settles a call of an aggregate. `count(*)` has no arguments.
 pub fn aggregate(name: &str, arguments: &[Argument], options: &AggregateOptions) -> Result<Aggregate> {
-    let (name, Aggregation { parameters, returns, order, method }) = settle(&Call { name, arguments, options })?;
+    let (name, Aggregation { parameters, returns, depends_on_order, method }) =
+        settle(&Call { name, arguments, options })?;
     let result_type = returns.clone();
     let accumulator = Box::new(move || method.clone().accumulator(result_type.clone()));
-    Ok(Aggregate { name, parameters, returns, order, accumulator })
+    Ok(Aggregate { name, parameters, returns, depends_on_order, accumulator })
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use crate::column::order::Direction;
 use crate::column::{Buffer, DataType, Flat, ListSpan, Value, Vector, selection};
 use crate::error::{Error, Result};
-use crate::function::bound::{Accumulator, Argument, RowOrder};
+use crate::function::bound::{Accumulator, Argument};
 use crate::function::entry::Function;
 
 /// The clauses that may follow an aggregate's arguments.
@@ -105,13 +105,13 @@ impl Call<'_> {
 pub struct Aggregation {
     pub parameters: Vec<DataType>,
     pub returns: DataType,
-    pub order: RowOrder,
+    pub depends_on_order: bool,
     pub method: Arc<dyn Method>,
 }
 
 impl Aggregation {
     pub fn new(parameters: Vec<DataType>, returns: DataType, method: impl Method + 'static) -> Self {
-        Self { parameters, returns, order: RowOrder::Irrelevant, method: Arc::new(method) }
+        Self { parameters, returns, depends_on_order: false, method: Arc::new(method) }
     }
 }
 
@@ -132,6 +132,12 @@ pub fn moves(from: &Range<usize>, to: &Range<usize>) -> [(Range<usize>, i32); 2]
     [(from.start..to.start.min(from.end), -1), (to.start.max(from.end)..to.end, 1)]
 }
 
+/// For each row, whether none of the columns is NULL; `None` if that holds in all.
+pub fn all_valid<'a>(columns: impl IntoIterator<Item = &'a Vector>) -> Option<Buffer<bool>> {
+    let both = |a: Buffer<bool>, b: Buffer<bool>| a.iter().zip(b.iter()).map(|(a, b)| a & b).collect();
+    columns.into_iter().filter_map(Vector::validity).reduce(both)
+}
+
 /// The rows that an aggregate does not skip.
 pub struct Counted(Option<Vec<u32>>);
 
@@ -142,8 +148,7 @@ impl Counted {
 
     /// The rows in which none of the columns is NULL.
     pub fn not_null<'a>(columns: impl IntoIterator<Item = &'a Vector>) -> Self {
-        let both = |a: Buffer<bool>, b: Buffer<bool>| a.iter().zip(b.iter()).map(|(a, b)| a & b).collect();
-        Self(columns.into_iter().filter_map(Vector::validity).reduce(both).map(|valid| selection::flagged(&valid)))
+        Self(all_valid(columns).map(|valid| selection::flagged(&valid)))
     }
 
     pub fn of_flat(&self, column: Flat) -> Flat {

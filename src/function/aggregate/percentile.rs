@@ -302,7 +302,7 @@ pub fn percentile(call: &Call) -> Result<Aggregation> {
         Some(frequency) if frequency.data_type.is_integer() => {
             let parameters = vec![call.double(0)?, call.arguments[1].data_type.clone(), DataType::BigInt];
             let returns = request.result_type(DataType::Double);
-            Ok(Gather::aggregation(parameters, returns, [0, 2], move |columns, spans| {
+            Ok(Gather::aggregation(parameters, returns, [0, 2], false, move |columns, spans| {
                 weighted(&request, columns, spans)
             }))
         }

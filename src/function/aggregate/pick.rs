@@ -10,7 +10,7 @@ use super::method::{Aggregation, Call, Counted, Method, same_kind};
 use crate::column::order::{compare_rows, float_key};
 use crate::column::{DataType, Flat, ListSpan, NO_ROW, TextReader, Values, Vector};
 use crate::error::Result;
-use crate::function::bound::{Accumulator, RowOrder};
+use crate::function::bound::Accumulator;
 use crate::runtime::simd;
 
 #[derive(Clone, Copy)]
@@ -33,8 +33,7 @@ pub fn by_position(call: &Call, rule: Rule) -> Result<Aggregation> {
     call.takes(1..=2)?;
     let key = (call.flag(1)? || call.options.ignore_nulls).then_some(0);
     let aggregation = Aggregation::new(call.types(), call.arguments[0].data_type.clone(), Pick { rule, key });
-    let order = if matches!(rule, Rule::Any) { RowOrder::Irrelevant } else { RowOrder::Numbered };
-    Ok(Aggregation { order, ..aggregation })
+    Ok(Aggregation { depends_on_order: !matches!(rule, Rule::Any), ..aggregation })
 }
 
 pub fn by_key(call: &Call, wanted: Ordering) -> Result<Aggregation> {

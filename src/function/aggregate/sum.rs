@@ -4,7 +4,7 @@
 //! fails depends neither on the order of the rows nor on the threads.
 
 use super::fold::{Fold, Load, State, values};
-use super::method::{Aggregation, Call};
+use super::method::{Aggregation, Call, all_valid};
 use crate::column::{DataType, Flat, IntervalUnit, MAX_PRECISION, Physical, decimal};
 use crate::error::{Error, Result};
 
@@ -32,16 +32,17 @@ impl State for Count {
     }
 }
 
-fn counting(parameters: Vec<DataType>, load: Load<bool>) -> Aggregation {
-    Aggregation::new(parameters, DataType::BigInt, Fold::each(load, |count: &Count| Some(count.0)))
+fn counting(load: Load<bool>) -> Fold<Count> {
+    Fold::each(load, |count: &Count| Some(count.0))
 }
 
 pub fn count(call: &Call) -> Result<Aggregation> {
-    Ok(counting(call.types(), |_, rows| vec![true; rows].into()))
+    let fold = counting(|arguments, rows| all_valid(arguments).unwrap_or_else(|| vec![true; rows].into()));
+    Ok(Aggregation::new(call.types(), DataType::BigInt, fold.loading_nulls()))
 }
 
 pub fn count_if(call: &Call) -> Result<Aggregation> {
-    Ok(counting(vec![call.only_boolean()?], values))
+    Ok(Aggregation::new(vec![call.only_boolean()?], DataType::BigInt, counting(values)))
 }
 
 /// A state that adds up exact numbers.
@@ -184,6 +185,8 @@ impl State for Compensated {
         for block in blocks {
             (0..8).for_each(|lane| add_compensated(&mut sums[lane], &mut losses[lane], block[lane]));
         }
+        // Hiding the lanes from the code below keeps them in vector registers above.
+        let (sums, losses) = std::hint::black_box((sums, losses));
         let count = blocks.len() as u64;
         sums.into_iter().zip(losses).for_each(|(sum, lost)| self.merge(&Self { sum, lost, count }));
         rest.iter().for_each(|&input| self.add(input));

@@ -239,7 +239,7 @@ impl Accumulator for Tallies {
         let log = self.distinct.log;
         let results = match self.tally {
             Tally::Set => {
-                let (mut columns, spans) = log.into_groups(group_count);
+                let (mut columns, spans) = log.into_groups(group_count, false);
                 arrays(columns.remove(0), spans)
             }
             Tally::Mode(direction) => {

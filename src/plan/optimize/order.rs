@@ -1,6 +1,5 @@
 //! Sorts and limits: drops a sort whose order is lost anyway, and lets one under a limit keep only its first rows.
 
-use crate::function::RowOrder;
 use crate::plan::node::Plan;
 
 pub fn drop_unobserved_sorts(plan: Plan) -> Plan {
@@ -11,9 +10,7 @@ pub fn drop_unobserved_sorts(plan: Plan) -> Plan {
 fn visit(plan: Plan, is_observed: bool) -> Plan {
     let mut observes_input = match plan {
         Plan::Sort { input, limit: None, .. } if !is_observed => return visit(*input, false),
-        Plan::Aggregate { ref aggregates, .. } => {
-            aggregates.iter().any(|(_, call)| call.function.order != RowOrder::Irrelevant)
-        }
+        Plan::Aggregate { ref aggregates, .. } => aggregates.iter().any(|(_, call)| call.function.depends_on_order),
         // Sorting keeps the order of ties.
         Plan::Sort { .. } | Plan::Window { .. } | Plan::Limit { .. } => true,
         _ => is_observed || plan.is_volatile(),
