@@ -1,4 +1,4 @@
-//! Numbers distinct keys from zero in the order in which they appear, and keeps one copy of each.
+//! Numbers distinct keys from zero, each batch's new ones after all earlier ones, and keeps one copy of each.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -150,7 +150,7 @@ impl KeyIndex {
         ids
     }
 
-    /// The id of each code. The first row with a new code supplies that id's keys.
+    /// The id of each code. A row with a new code supplies that id's keys.
     fn assign_ids(&mut self, keys: &[Vector], codes: &[u32]) -> Vec<u32> {
         if !self.mostly_known {
             self.map.reserve(self.count + codes.len());

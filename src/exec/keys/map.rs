@@ -3,6 +3,7 @@
 //! Slots are atomic so that a join can fill the map from all threads; a relaxed load or store is a plain move.
 //! They hold `id + 1`, which makes zeroed memory an empty map and an empty slot read as [`NO_ROW`].
 
+use std::hint::select_unpredictable;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use crate::column::NO_ROW;
@@ -12,7 +13,7 @@ use crate::runtime::simd::{prefetch, vectorized};
 const LOOKAHEAD: usize = 32;
 
 /// A table up to this many slots is kept sparse, as it stays in cache and collisions are what cost.
-const SMALL_SLOTS: usize = 1 << 16;
+const SMALL_SLOTS: usize = 80_000;
 
 pub enum CodeMap {
     /// The code is the index.
@@ -156,7 +157,7 @@ impl CodeMap {
         let (mut ids, mut new_rows, mut added) = (vec![0; codes.len()], vec![0u32; codes.len()], 0);
         // Whether a code is new is hard to predict, so the slot is written back either way.
         let mut settle = |row: usize, found: u32| {
-            let id = std::hint::select_unpredictable(found == NO_ROW, next_id + added as u32, found);
+            let id = select_unpredictable(found == NO_ROW, next_id + added as u32, found);
             new_rows[added] = row as u32;
             added += usize::from(found == NO_ROW);
             id
@@ -173,11 +174,21 @@ impl CodeMap {
             }
             Self::Open(slots) => {
                 let (slots, homes) = (slots.as_slice(), homes(slots, codes));
+                // As in `find`, a first pass without branches settles the rows that need no more than their home slot.
+                let (mut unsettled, mut count) = (vec![0u32; codes.len()], 0);
                 for (row, (id, &code)) in rows {
                     prefetch_ahead(slots, &homes, row);
-                    let (slot, content) = seek(slots, code, homes[row] as usize);
+                    let slot = &slots[homes[row] as usize];
+                    let content = slot.load(Relaxed);
                     *id = settle(row, id_in(content));
-                    slot.store(entry(code, *id), Relaxed);
+                    slot.store(select_unpredictable(content == 0, entry(code, *id), content), Relaxed);
+                    unsettled[count] = row as u32;
+                    count += usize::from((content != 0) & !holds(content, code));
+                }
+                for row in unsettled[..count].iter().map(|&row| row as usize) {
+                    let (slot, content) = seek(slots, codes[row], homes[row] as usize + 1);
+                    ids[row] = settle(row, id_in(content));
+                    slot.store(entry(codes[row], ids[row]), Relaxed);
                 }
             }
         }
