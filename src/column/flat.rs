@@ -7,9 +7,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::buffer::Buffer;
-use super::text::{Texts, View};
+use super::text::Texts;
 use super::types::{DataType, Physical};
 use super::value::Value;
+use super::view::View;
 use crate::runtime::simd;
 
 /// In a list of rows, the row that does not exist.

@@ -20,6 +20,7 @@ mod text;
 mod types;
 mod value;
 mod vector;
+mod view;
 mod zone;
 
 pub use batch::Batch;
@@ -27,8 +28,9 @@ pub use buffer::{Buffer, all_equal};
 pub use flat::{Flat, ListSpan, Lists, NO_ROW, Primitive, Values};
 pub use padded::{PaddedString, Text, WINDOW};
 pub use pattern::DatePattern;
-pub use text::{TextBuilder, TextReader, Texts, View};
+pub use text::{TextBuilder, TextReader, Texts};
 pub use types::{DataType, Field, IntervalUnit, MAX_PRECISION, Physical};
 pub use value::Value;
 pub use vector::{Form, Vector};
+pub use view::View;
 pub use zone::{Zone, parse_offset};
