@@ -1,5 +1,7 @@
 //! The 16 bytes that stand for a string in a column.
 
+use std::hint::select_unpredictable;
+
 /// One string. Unused bytes are zero, so two short strings are equal exactly when their views are.
 ///
 /// ```text
