@@ -4,7 +4,7 @@ use super::binder::Binder;
 use super::block::Stage;
 use super::scope::Scope;
 use super::typing::{all_of, any_of, null, text, type_of};
-use crate::column::Value;
+use crate::column::{DataType, Value};
 use crate::error::{Error, Result, Span};
 use crate::expr::Expr;
 use crate::function::CastMode;
@@ -58,6 +58,20 @@ fn check_row_lengths(left: &ast::Expr, right: &ast::Expr) -> Result<()> {
     Ok(())
 }
 
+/// The two sides of `a = b OR (a IS NULL AND b IS NULL)`. That keeps the same rows as `a <=> b`, which a join can hash.
+fn spelt_out_null_safe(condition: &Expr) -> Option<[&Expr; 2]> {
+    let Expr::Or(choices) = condition else { return None };
+    let ([Expr::And(tests), equality] | [equality, Expr::And(tests)]) = &choices[..] else { return None };
+    let ([left, right], [first, second]) = (equality.as_call("=")?, &tests[..]) else { return None };
+    let tests_for_null = |test: &Expr, side: &Expr| {
+        let is_widened = |inner: &&[Expr]| inner[0].data_type().is_integer() && *side.data_type() == DataType::BigInt;
+        let widened = side.as_call("cast").filter(is_widened);
+        test.as_call("isnull").is_some_and(|tested| tested[0] == *side || widened == Some(tested))
+    };
+    let tests_both = |one, other| tests_for_null(one, left) && tests_for_null(other, right);
+    (!condition.is_volatile() && (tests_both(first, second) || tests_both(second, first))).then_some([left, right])
+}
+
 impl Binder<'_> {
     pub(super) fn expr(&mut self, expr: &ast::Expr) -> Result<Expr> {
         let block = self.block();
@@ -80,7 +94,15 @@ impl Binder<'_> {
     pub(super) fn clause_condition(&mut self, expr: &ast::Expr, stage: Stage, clause: &str) -> Result<Expr> {
         let condition = self.condition(expr)?;
         self.block().check_stage(&condition, stage, clause)?;
-        Ok(condition)
+        // HAVING stays as it is written, since it may repeat a key of GROUP BY.
+        if stage != Stage::Input {
+            return Ok(condition);
+        }
+        let shorten = |part: Expr| match spelt_out_null_safe(&part) {
+            Some([left, right]) => self.same(left.clone(), right.clone(), &expr.span),
+            None => Ok(part),
+        };
+        condition.into_conjuncts().into_iter().map(shorten).collect::<Result<_>>().map(all_of)
     }
 
     /// An expression that reads no column. `what` names it in an error.

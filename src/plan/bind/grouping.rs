@@ -43,6 +43,21 @@ impl GroupKeys {
     }
 }
 
+/// Whether two expressions differ at most in the order of operands where that does not matter, as `a + 1` and `1 + a`.
+fn is_same_but_for_order(one: &Expr, other: &Expr) -> bool {
+    const COMMUTATIVE: [&str; 8] = ["+", "*", "=", "!=", "<=>", "&", "|", "^"];
+    match (one, other) {
+        (Expr::Call { function, arguments, .. }, Expr::Call { function: theirs, arguments: others, .. }) => {
+            let pair_is_same = |(one, other)| is_same_but_for_order(one, other);
+            (function.name, one.data_type(), arguments.len()) == (theirs.name, other.data_type(), others.len())
+                && (arguments.iter().zip(others).all(pair_is_same)
+                    || COMMUTATIVE.contains(&function.name)
+                        && arguments.iter().zip(others.iter().rev()).all(pair_is_same))
+        }
+        _ => one == other,
+    }
+}
+
 /// Rewrites `value` to read `keys` in place of their definitions. Gives a column of `input` that it still reads.
 pub fn regroup(value: &mut Expr, keys: &[(Column, Expr)], input: &[Column]) -> Option<Column> {
     let mut is_root = true;
@@ -50,7 +65,7 @@ pub fn regroup(value: &mut Expr, keys: &[(Column, Expr)], input: &[Column]) -> O
         // A constant inside an expression stays one, even if the same constant is a key.
         let is_whole = std::mem::take(&mut is_root);
         keys.iter()
-            .find(|(_, key)| key == part && (is_whole || !key.is_constant()))
+            .find(|(_, key)| is_same_but_for_order(key, part) && (is_whole || !key.is_constant()))
             .map(|(column, _)| column.clone().into())
     });
     let mut stray = None;

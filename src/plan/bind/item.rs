@@ -1,5 +1,7 @@
 //! The bound select list, which GROUP BY and ORDER BY refer to.
 
+use std::sync::Arc;
+
 use crate::column::{DataType, Value};
 use crate::error::{Error, Result};
 use crate::expr::Expr;
@@ -8,6 +10,8 @@ use crate::sql::ast::{self, ExprKind, Literal};
 /// A column of the result.
 pub struct Item<'q> {
     pub name: String,
+    /// The table that it is a column of, unless it is computed or renamed.
+    pub table: Arc<[String]>,
     pub value: Expr,
     /// The select item that it came from, perhaps with others.
     pub written: &'q ast::Expr,

@@ -69,7 +69,8 @@ impl Binder<'_> {
 
     fn set_operation(&mut self, operator: SetOperator, all: bool, queries: &[Query], span: &Span) -> Result<Bound> {
         let inputs = queries.iter().map(|query| self.query(query)).collect::<Result<Vec<_>>>()?;
-        let names: Vec<_> = inputs[0].scope.visible().map(|entry| entry.name.clone()).collect();
+        // ORDER BY knows the columns as the first query does, with their tables' names.
+        let names: Vec<_> = inputs[0].scope.visible().cloned().collect();
         let word = format!("{operator:?}").to_uppercase();
         for (input, query) in inputs.iter().zip(queries) {
             let count = input.scope.visible().count();
@@ -90,7 +91,7 @@ impl Binder<'_> {
             let combine = if all { Self::combine_counts } else { Self::combine_distinct };
             operands.into_iter().try_fold(first, |left, right| combine(self, operator, left, right, span))?
         };
-        let entries = names.into_iter().zip(columns).map(|(name, column)| Entry { name, ..Entry::of(column) });
+        let entries = names.into_iter().zip(columns).map(|(entry, column)| Entry { column, ..entry });
         Ok(Bound { plan, scope: Scope { entries: entries.collect() } })
     }
 

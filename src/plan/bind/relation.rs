@@ -29,7 +29,11 @@ impl Binder<'_> {
             RelationKind::File { format, path } => self.file(format.as_ref(), path, &[], span)?,
             RelationKind::Function { name, args, options } => self.table_function(name, args, options, span)?,
             RelationKind::Values(rows) => self.values(rows, span)?,
-            RelationKind::Derived(query) => self.query(query)?,
+            RelationKind::Derived(query) => {
+                let mut bound = self.query(query)?;
+                bound.scope.qualify(Vec::new());
+                bound
+            }
             RelationKind::Chain(first, steps) => {
                 let first = with_stack(|| self.relation(first))?;
                 steps.iter().try_fold(first, |input, step| self.step(input, step))?

@@ -4,6 +4,7 @@
 //! and the expressions are rewritten to read the groups.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use super::binder::Binder;
 use super::block::Stage;
@@ -96,7 +97,12 @@ impl Binder<'_> {
                     continue;
                 }
             };
-            let item = |entry: Entry| Item { name: entry.name.to_string(), value: entry.column.into(), written: expr };
+            let item = |Entry { name, table, column, .. }| Item {
+                name: name.to_string(),
+                table,
+                value: column.into(),
+                written: expr,
+            };
             items.extend(entries.into_iter().map(item));
         }
         Ok((items, generators))
@@ -115,11 +121,16 @@ impl Binder<'_> {
     fn item<'q>(&mut self, written: &'q ast::Expr, aliases: &[ast::Ident]) -> Result<Item<'q>> {
         let value = self.expr(written)?;
         match aliases {
-            [] => Ok(Item { name: output_name(written), value, written }),
+            [] => {
+                let entry =
+                    if let ExprKind::Column(name) = &written.kind { self.block().scope.find(name)? } else { None };
+                let table = entry.map(|entry| entry.table.clone()).unwrap_or_default();
+                Ok(Item { name: output_name(written), table, value, written })
+            }
             [alias] => {
                 let value = self.copyable(value);
                 self.block().aliases.push((alias.text.clone(), value.clone()));
-                Ok(Item { name: alias.text.clone(), value, written })
+                Ok(Item { name: alias.text.clone(), table: Arc::default(), value, written })
             }
             [_, extra, ..] => {
                 Err(Error::sql("only a generator, such as `stack`, takes several aliases").at(&extra.span))
@@ -208,13 +219,13 @@ impl Binder<'_> {
             Some(column.clone())
         };
         let (mut scope, mut shown) = (Scope::default(), HashSet::new());
-        for Item { name, value, .. } in items {
+        for Item { name, table, value, .. } in items {
             // A column shown twice is two columns, as grouping sets may leave out one and keep the other.
             let column = passed(&value).filter(|column| shown.insert(column.id)).unwrap_or_else(|| {
                 computed.push(self.define(&name, value));
                 computed[computed.len() - 1].0.clone()
             });
-            scope.entries.push(Entry { name: name.into(), ..Entry::of(column) });
+            scope.entries.push(Entry { name: name.into(), table, ..Entry::of(column) });
         }
         order.retain(|key| !key.expr.is_constant());
         for SortKey { expr, .. } in &mut order {
