@@ -19,15 +19,26 @@ const BATCH_ROWS: &str = "stoa.batchRows";
 const ALWAYS_SPILL: &str = "stoa.alwaysSpill";
 
 /// The prefixes under which Hive and Spark keep variables. A name without one is in them all.
-const NAMESPACES: [&str; 4] = ["hivevar", "hiveconf", "spark", "sparkconf"];
+const NAMESPACES: [&str; 5] = ["hivevar", "hiveconf", "spark", "sparkconf", "system"];
 
 /// Settings that would change results in Spark, and so are not passed over in silence as tuning is.
-const UNHEEDED: [&str; 4] = [
+const UNHEEDED: [&str; 12] = [
     "spark.sql.legacy.",
     "spark.sql.caseSensitive",
     "spark.sql.decimalOperations.",
     "spark.sql.parser.escapedStringLiterals",
+    "spark.sql.parser.quotedRegexColumnNames",
+    "spark.sql.ansi.doubleQuotedIdentifiers",
+    "spark.sql.groupByOrdinal",
+    "spark.sql.groupByAliases",
+    "spark.sql.orderByOrdinal",
+    "spark.sql.timestampType",
+    "spark.sql.variable.substitute",
+    "hive.variable.substitute",
 ];
+
+/// What may stand around a setting's value.
+const QUOTES: [char; 3] = ['\'', '"', '`'];
 
 #[derive(Clone)]
 pub struct Settings {
@@ -52,7 +63,7 @@ impl Settings {
     /// Returns a note if the setting is one that Stoa does not heed.
     pub fn set(&mut self, key: &str, value: &str) -> Result<Option<String>> {
         let mut name = bare(key);
-        let unquoted = value.trim_matches(['\'', '"']);
+        let unquoted = value.trim_matches(QUOTES);
         if name.eq_ignore_ascii_case(ANSI) {
             let invalid = |_| Error::sql(format!("{ANSI} must be true or false, not `{value}`"));
             (self.ansi, name) = (unquoted.to_lowercase().parse().map_err(invalid)?, ANSI);
@@ -110,7 +121,7 @@ impl Settings {
 
     /// Whether an INSERT may cast any type to any other, as Hive does.
     pub fn assigns_as_hive(&self) -> bool {
-        self.get(STORE_ASSIGNMENT).is_some_and(|policy| policy.trim_matches(['\'', '"']).eq_ignore_ascii_case("legacy"))
+        self.get(STORE_ASSIGNMENT).is_some_and(|policy| policy.trim_matches(QUOTES).eq_ignore_ascii_case("legacy"))
     }
 
     pub fn optimizes(&self) -> bool {

@@ -13,6 +13,10 @@ use crate::error::{Error, Result, SqlText};
 /// How many macros deep a statement may lie.
 const MAX_MACRO_DEPTH: usize = 32;
 
+/// Those of Byzer's own macros that Stoa has. `!cache t script` also says for how long, which makes no difference here.
+const BUILT_IN_MACROS: [(&str, &str); 4] =
+    [("desc", "DESCRIBE {0}"), ("show", "SHOW {0}"), ("cache", "CACHE TABLE {0}"), ("uncache", "UNCACHE TABLE {0}")];
+
 /// A statement's text, with its variables still in it.
 struct Pending {
     source: SqlText,
@@ -82,7 +86,7 @@ impl Script {
     }
 }
 
-/// The statements of `text`, last first.
+/// The statements of `text` that come before any `exit` or `quit`, last first.
 fn split(name: &str, text: &str, macro_depth: usize) -> Vec<Pending> {
     let mut statements = Vec::new();
     let mut tokens = Lexer::new(text);
@@ -93,6 +97,9 @@ fn split(name: &str, text: &str, macro_depth: usize) -> Vec<Pending> {
         first_line += text[counted..start].matches('\n').count();
         counted = start;
         let text = text[start..last.unwrap_or(first).range.end].to_owned();
+        if ["exit", "quit"].iter().any(|word| text.eq_ignore_ascii_case(word)) {
+            break;
+        }
         statements.push(Pending { source: SqlText { name: name.into(), first_line, text }, macro_depth });
     }
     statements.reverse();
@@ -121,9 +128,10 @@ fn is_byzer_only(text: &str) -> bool {
 /// The statements that `!name argument …` stands for, last first.
 fn expand_macro(mut parser: Parser, depth: usize, lookup: Lookup) -> Result<Vec<Pending>> {
     let name = parser.ident()?;
-    let Some(body) = lookup(&name.text) else {
+    let built_in = || BUILT_IN_MACROS.iter().find(|(known, _)| name.is(known)).map(|(_, body)| (*body).into());
+    let Some(body) = lookup(&name.text).or_else(built_in) else {
         let error = Error::sql(format!("no macro named `{name}`")).at(&name.span);
-        return Err(error.hint(format!("define it with `set {name} = '''…''';`; Stoa has no built-in macros")));
+        return Err(error.hint(format!("define it with `set {name} = '''…''';`")));
     };
     if depth == MAX_MACRO_DEPTH {
         return Err(Error::sql(format!("the macro `{name}` calls itself without end")).at(&name.span));
@@ -184,6 +192,8 @@ mod tests {
                 "print select ';' | print select 2 /* ${no} */ + 1",
             ),
             ("set a = 1; select ${a}; set a='x y' -- why\n; select ${a}", "print select 1 | print select 'x y'"),
+            ("select 1 as exit; EXIT; select 2", "print select 1 as exit"),
+            ("!cache t script; !desc t; !unCache t", "CACHE TABLE t | DESCRIBE t | UNCACHE TABLE t"),
             ("set v7=t; select '${given}' from ${v${given}}_1", "print select '7' from t_1"),
             ("select a from t as x; select 1 as y", "print select a from t as x | print select 1 as y"),
             (

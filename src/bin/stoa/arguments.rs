@@ -4,7 +4,8 @@ use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::error::ErrorKind;
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use stoa::Format;
 
 const EXAMPLES: &str = "\
@@ -12,6 +13,17 @@ Examples:
   stoa -e \"SELECT city, sum(amount) FROM 'sales.csv' GROUP BY city\"
   stoa -f daily.sql -d day=2024-05-01 -o daily.csv
   stoa report funnel --data exports/";
+
+const CLUSTER_OPTIONS: [&str; 8] = [
+    "deploy-mode",
+    "name",
+    "queue",
+    "num-executors",
+    "executor-cores",
+    "executor-memory",
+    "driver-cores",
+    "driver-memory",
+];
 
 type Pair = (String, String);
 
@@ -45,9 +57,24 @@ impl Arguments {
     pub fn from_environment() -> Self {
         Self::parse_from(std::env::args_os().map(|argument| match argument.to_str() {
             Some(option @ ("-hiveconf" | "-hivevar" | "-database" | "-define")) => format!("-{option}").into(),
+            Some(pasted) if is_pasted_option(pasted) => {
+                let message = format!("`{pasted}` starts with an en or em dash: write `-` or `--` instead");
+                Self::command().error(ErrorKind::UnknownArgument, message).exit()
+            }
             _ => argument,
         }))
     }
+}
+
+/// Whether an argument is one of the options, with the dash that web pages put for hyphens.
+fn is_pasted_option(argument: &str) -> bool {
+    let Some(name) = argument.strip_prefix(['–', '—']).and_then(|rest| rest.split('=').next()) else {
+        return false;
+    };
+    Arguments::command().get_arguments().any(|option| {
+        option.get_long_and_visible_aliases().is_some_and(|names| names.contains(&name))
+            || option.get_short().is_some_and(|letter| name.chars().eq([letter]))
+    })
 }
 
 #[derive(Subcommand)]
@@ -145,6 +172,10 @@ pub struct Options {
     /// Print how long each statement or report took
     #[arg(long, global = true)]
     pub timing: bool,
+
+    /// Where spark-sql would run. These are accepted so that its command lines work unchanged.
+    #[arg(long = "master", aliases = CLUSTER_OPTIONS, hide = true)]
+    pub cluster: Vec<String>,
 }
 
 fn pair(text: &str) -> Result<Pair, &'static str> {

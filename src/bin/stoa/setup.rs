@@ -11,6 +11,9 @@ use crate::messages::say;
 
 impl Options {
     pub fn session(&self) -> Result<Session> {
+        if !self.cluster.is_empty() {
+            self.tell(&["note: options for a Spark cluster have no effect in Stoa".into()]);
+        }
         let mut session = Session::new();
         self.threads.into_iter().for_each(|threads| session.set_threads(threads.get()));
         self.memory_limit.into_iter().for_each(|bytes| session.set_memory_limit(bytes));

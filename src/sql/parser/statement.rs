@@ -12,9 +12,9 @@ const FIRST_WORDS: [&str; 18] = [
 ];
 
 #[rustfmt::skip]
-const MISSING_STATEMENTS: [&str; 21] = [
+const MISSING_STATEMENTS: [&str; 23] = [
     "UPDATE", "DELETE", "MERGE", "GRANT", "REVOKE", "BEGIN", "COMMIT", "ROLLBACK", "DECLARE", "EXECUTE", "CALL", "ADD",
-    "COMMENT", "REPLACE", "IMPORT", "EXPORT", "RUN", "TRAIN", "REGISTER", "CONNECT", "INCLUDE",
+    "COMMENT", "REPLACE", "IMPORT", "EXPORT", "RUN", "TRAIN", "REGISTER", "CONNECT", "INCLUDE", "SOURCE", "DFS",
 ];
 
 impl Parser {
