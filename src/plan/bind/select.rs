@@ -3,7 +3,7 @@
 //! All clauses are bound against the input's columns first. Only then is it known whether the query groups,
 //! and the expressions are rewritten to read the groups.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::binder::Binder;
@@ -17,7 +17,7 @@ use crate::error::{Error, Result, Span};
 use crate::expr::{Column, Expr};
 use crate::plan::build::passing;
 use crate::plan::node::{Plan, SortKey};
-use crate::sql::ast::{self, ExprKind, OrderKey, Query, Select, SelectItem};
+use crate::sql::ast::{self, ExprKind, OrderKey, Query, Select, SelectItem, same_name};
 
 /// The clauses that are evaluated after grouping.
 struct Outputs<'q> {
@@ -218,10 +218,12 @@ impl Binder<'_> {
             kept.extend(seen.insert(column.id).then(|| column.clone()));
             Some(column.clone())
         };
-        let (mut scope, mut shown) = (Scope::default(), HashSet::new());
+        let (mut scope, mut shown) = (Scope::default(), HashMap::new());
         for Item { name, table, value, .. } in items {
-            // A column shown twice is two columns, as grouping sets may leave out one and keep the other.
-            let column = passed(&value).filter(|column| shown.insert(column.id)).unwrap_or_else(|| {
+            // A column under two names is two columns, as grouping sets may leave out one and keep the other.
+            let has_one_name =
+                |column: &Column| same_name(shown.entry(column.id).or_insert_with(|| name.clone()), &name);
+            let column = passed(&value).filter(has_one_name).unwrap_or_else(|| {
                 computed.push(self.define(&name, value));
                 computed[computed.len() - 1].0.clone()
             });
