@@ -14,5 +14,5 @@ mod writer;
 pub use folders::{folder_column, partition_name, partitions_last};
 pub use memory::{MemoryTable, RangeTable};
 pub use prune::{Bounds, KeepAll, Pruner};
-pub use table::{Chunk, FILE_NAME_COLUMN, Morsels, Reader, Scan, Table, refuse_repeats};
+pub use table::{Chunk, FILE_NAME_COLUMN, Morsels, Reader, Scan, Table, check_column_count, refuse_repeats};
 pub use writer::{Piece, Writer};

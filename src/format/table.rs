@@ -5,12 +5,14 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::prune::Pruner;
 use crate::column::{Field, Vector};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::runtime::Runtime;
 use crate::sql::ast::same_name;
 
 /// The index of the STRING column behind `input_file_name()`. Only tables that [`Table::has_files`] have it.
 pub const FILE_NAME_COLUMN: usize = usize::MAX;
+
+pub const MAX_COLUMNS: usize = 100_000;
 
 /// Rows that a query can read.
 ///
@@ -57,6 +59,14 @@ pub trait Table: Send + Sync {
     fn has_files(&self) -> bool {
         false
     }
+}
+
+/// Fails if a table or a result cannot have so many columns.
+pub fn check_column_count(count: usize) -> Result<()> {
+    if count > MAX_COLUMNS {
+        return Err(Error::of_kind(ErrorKind::Limit, format!("there are more than {MAX_COLUMNS} columns")));
+    }
+    Ok(())
 }
 
 /// Fails if two columns have one name, as a table's may not.

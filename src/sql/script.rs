@@ -8,10 +8,13 @@ use super::ast::{Query, Statement, StatementKind};
 use super::lexer::{Lexer, Token, TokenKind};
 use super::parser::Parser;
 use super::variables::{Lookup, fill_arguments, replace_variables};
-use crate::error::{Error, Result, SqlText};
+use crate::error::{Error, ErrorKind, Result, SqlText};
 
 /// How many macros deep a statement may lie.
 const MAX_MACRO_DEPTH: usize = 32;
+
+/// How many calls one call may lead to, since each level can multiply them.
+const MAX_INNER_CALLS: usize = 10_000;
 
 /// Those of Byzer's own macros that Stoa has. `!cache t script` also says for how long, which makes no difference here.
 const BUILT_IN_MACROS: [(&str, &str); 4] =
@@ -29,6 +32,8 @@ pub struct Script {
     /// The query that prints the result of a closing `select … as name`.
     epilogue: Option<Statement>,
     is_byzer: bool,
+    /// The macro calls since the last that the script made itself.
+    inner_calls: usize,
 }
 
 impl Script {
@@ -36,7 +41,7 @@ impl Script {
     pub fn new(name: &str, text: &str) -> Self {
         let pending = split(name, text, 0);
         let is_byzer = pending.iter().any(|statement| is_byzer_only(&statement.source.text));
-        Self { pending, epilogue: None, is_byzer }
+        Self { pending, epilogue: None, is_byzer, inner_calls: 0 }
     }
 
     /// Whether the script has a statement that only Byzer has.
@@ -70,6 +75,11 @@ impl Script {
             return parser.whole(Parser::statement).map(Some);
         }
         if parser.eat("!") {
+            self.inner_calls = if pending.macro_depth == 0 { 0 } else { self.inner_calls + 1 };
+            if self.inner_calls > MAX_INNER_CALLS {
+                let message = format!("a macro leads to more than {MAX_INNER_CALLS} other calls");
+                return Err(Error::of_kind(ErrorKind::Limit, message).at(&parser.ident()?.span));
+            }
             self.pending.extend(expand_macro(parser, pending.macro_depth, lookup)?);
             return Ok(None);
         }

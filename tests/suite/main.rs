@@ -2,8 +2,11 @@
 
 mod cases;
 mod command_line;
+mod confinement;
+mod faults;
 mod generated;
 mod library;
+mod limits;
 mod output;
 mod reports;
 mod round_trip;

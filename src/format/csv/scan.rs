@@ -28,6 +28,8 @@ pub struct CsvScan<'a> {
     data: &'a Dataset,
     label: &'a str,
     named: Vec<Named>,
+    /// For each column of the table, its place in `named`.
+    positions: Vec<Option<usize>>,
     pass: Pass<'a>,
     runtime: &'a Runtime,
     has_failed: AtomicBool,
@@ -52,7 +54,9 @@ impl<'a> CsvScan<'a> {
             has_guess || wanted.binary_search(&(file as u32)).is_ok() || named.iter().any(holds_key)
         };
         let pass = data.pass((0..data.files.len()).filter(is_read), runtime);
-        Self { data, label, named, pass, runtime, has_failed: AtomicBool::new(false) }
+        let mut positions = vec![None; data.columns.len()];
+        named.iter().enumerate().rev().for_each(|(position, named)| positions[named.column] = Some(position));
+        Self { data, label, named, positions, pass, runtime, has_failed: AtomicBool::new(false) }
     }
 }
 
@@ -208,7 +212,7 @@ impl Chunk for CsvChunk<'_, '_> {
         if let Some(constant) = self.scan.data.paths.get(self.file, column, rows).filter(|_| field.is_none()) {
             return Ok(constant);
         }
-        let position = self.scan.named.iter().position(|named| named.column == column);
+        let position = self.scan.positions[column];
         let (checker, values) = &self.columns[position.expect("only named columns are decoded")];
         Ok(match (field, values) {
             (None, _) => Vector::nulls(checker.reading.data_type.clone(), rows),

@@ -12,6 +12,7 @@ use super::rows::{ends_empty, row_fields, row_text};
 use super::split::Splitter;
 use crate::column::Field;
 use crate::error::{Error, Result};
+use crate::format::table::{MAX_COLUMNS, check_column_count};
 use crate::runtime::simd;
 use crate::storage::{Source, Text};
 
@@ -140,8 +141,9 @@ impl Sniffer<'_> {
     /// The first rows' bounds and cells, from the header or first data row on, and how many titles came before.
     fn head<'i>(&'i self, index: &'i Index, dialect: Dialect) -> (Vec<&'i [u32]>, Vec<Vec<Cell<'i>>>, usize) {
         let mut rows: Vec<_> = self.rows(index, dialect).take(HEAD_ROWS).collect();
-        let cells =
-            |row: &&'i [u32]| row_fields(&self.block.bytes, row).map(|field| Cell::new(dialect.value(field))).collect();
+        let cells = |row: &&'i [u32]| {
+            row_fields(&self.block.bytes, row).take(MAX_COLUMNS).map(|field| Cell::new(dialect.value(field))).collect()
+        };
         let mut cells: Vec<_> = rows.iter().map(cells).collect();
         let seeks_titles =
             !self.options.verbatim && self.options.skip_rows.is_none() && self.options.header != Some(false);
@@ -206,6 +208,7 @@ impl Sniffer<'_> {
         let (rows, cells, titles) = self.head(index, dialect);
         let Some(&first) = rows.first() else { return Ok(None) };
         let (start, text) = (first[0] as usize + 1, row_text(bytes, first));
+        check_column_count(first.len() - 1).map_err(|error| (start, error))?;
         let has_header = match self.options.header.or(self.options.verbatim.then_some(false)) {
             Some(stated) => stated,
             None => match first_row(&cells, declared) {

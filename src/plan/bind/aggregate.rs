@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::binder::Binder;
-use super::block::{Aggregated, Deferred, Modifiers, Stage, Windowed};
+use super::block::{Aggregated, Block, Deferred, Modifiers, Stage, Windowed};
 use super::typing::describe;
 use crate::column::order::Direction;
 use crate::error::{Error, Result, Span};
@@ -76,9 +76,12 @@ impl Binder<'_> {
             (other.function.name, &other.arguments, other.distinct, &other.filter, theirs)
                 == (bound.function.name, &bound.arguments, bound.distinct, &bound.filter, &modifiers)
         };
-        if let Some((column, _)) = self.blocks[level].aggregates.iter().find(|(_, other)| is_same(other)) {
+        let Block { aggregates, aggregates_of, .. } = &mut self.blocks[level];
+        let similar = aggregates_of.entry((bound.arguments.clone(), bound.filter.clone())).or_default();
+        if let Some((column, _)) = similar.iter().filter_map(|&at| aggregates.get(at)).find(|(_, it)| is_same(it)) {
             return column.clone().into();
         }
+        similar.push(aggregates.len());
         let column = self.aggregate_column(&bound);
         self.blocks[level].stages.insert(column.id, (Stage::Grouped, span.clone()));
         self.blocks[level].aggregates.push((column.clone(), Aggregated { call: bound, modifiers }));

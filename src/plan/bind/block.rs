@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use super::scope::Scope;
+use super::scope::{Entry, Scope};
 use crate::column::order::Direction;
 use crate::error::{Error, Result, Span};
 use crate::expr::{Column, ColumnId, Expr};
@@ -24,7 +24,10 @@ pub enum Stage {
 
 #[derive(Default)]
 pub struct Block {
+    /// It does not change once the block is made.
     pub scope: Scope,
+    /// The positions in `scope` of each name, in lower case.
+    positions: HashMap<String, Vec<usize>>,
     /// The select items that have been bound, by the names they can be called by.
     pub aliases: Vec<(String, Expr)>,
     /// Those of the whole select list, for explaining why one is out of sight.
@@ -35,6 +38,8 @@ pub struct Block {
     pub keys: Vec<(ast::Expr, Expr)>,
     pub windows: Vec<(Ident, ast::Window)>,
     pub aggregates: Vec<(Column, Aggregated)>,
+    /// The positions in `aggregates` of the calls with these arguments and filter.
+    pub aggregates_of: HashMap<(Vec<Expr>, Option<Expr>), Vec<usize>>,
     pub groupings: Vec<(Column, GroupingCall)>,
     /// Each depends only on those before it.
     pub deferred: Vec<(Column, Deferred)>,
@@ -119,21 +124,35 @@ impl Deferred {
     }
 }
 
+/// Equal for two names that are the same but for case.
+fn folded(name: &str) -> String {
+    name.chars().flat_map(char::to_lowercase).collect()
+}
+
 impl Block {
     pub fn over(scope: Scope) -> Self {
-        Self { scope, ..Self::default() }
+        let mut positions: HashMap<_, Vec<_>> = HashMap::new();
+        for (position, entry) in scope.entries.iter().enumerate() {
+            positions.entry(folded(&entry.name)).or_default().push(position);
+        }
+        Self { scope, positions, ..Self::default() }
+    }
+
+    fn input(&self, name: &Name) -> Result<Option<&Entry>> {
+        let positions = self.positions.get(&folded(&name.last.text)).into_iter().flatten();
+        Scope::find_among(positions.map(|&position| &self.scope.entries[position]), name)
     }
 
     pub fn resolve(&mut self, name: &Name) -> Result<Option<Expr>> {
         if self.prefers_aliases
             && let Some(aliased) = self.alias(name)?
         {
-            let input = self.scope.find(name).ok().flatten().map(|entry| Expr::from(entry.column.clone()));
+            let input = self.input(name).ok().flatten().map(|entry| Expr::from(entry.column.clone()));
             return Ok(input.filter(|input| self.keys.iter().any(|(_, key)| key == input)).or(Some(aliased)));
         }
-        let Some(entry) = self.scope.find(name)? else { return self.alias(name) };
-        self.mentions.entry(entry.column.id).or_insert_with(|| name.span());
-        Ok(Some(entry.column.clone().into()))
+        let Some(column) = self.input(name)?.map(|entry| entry.column.clone()) else { return self.alias(name) };
+        self.mentions.entry(column.id).or_insert_with(|| name.span());
+        Ok(Some(column.into()))
     }
 
     /// The error for a name that [`Self::resolve`] did not find.

@@ -1,5 +1,7 @@
 //! GROUP BY. Grouping sets repeat each row once for each set, with NULL for the keys that the set leaves out.
 
+use std::collections::{HashMap, HashSet};
+
 use super::binder::Binder;
 use super::block::{GroupingCall, Stage};
 use super::item::{Item, item_at};
@@ -24,6 +26,7 @@ type KeySet = Vec<usize>;
 pub struct GroupKeys {
     /// No two are equal.
     keys: Vec<Expr>,
+    positions: HashMap<Expr, usize>,
     /// `None` for a plain GROUP BY.
     sets: Option<Vec<KeySet>>,
     /// Each key as the query writes it.
@@ -36,7 +39,7 @@ impl GroupKeys {
     }
 
     fn position(&mut self, key: &Expr) -> usize {
-        self.keys.iter().position(|known| known == key).unwrap_or_else(|| {
+        *self.positions.entry(key.clone()).or_insert_with(|| {
             self.keys.push(key.clone());
             self.keys.len() - 1
         })
@@ -58,19 +61,25 @@ fn is_same_but_for_order(one: &Expr, other: &Expr) -> bool {
     }
 }
 
-/// Rewrites `value` to read `keys` in place of their definitions. Gives a column of `input` that it still reads.
-pub fn regroup(value: &mut Expr, keys: &[(Column, Expr)], input: &[Column]) -> Option<Column> {
-    let mut is_root = true;
-    value.replace(&mut |part| {
-        // A constant inside an expression stays one, even if the same constant is a key.
-        let is_whole = std::mem::take(&mut is_root);
-        keys.iter()
-            .find(|(_, key)| is_same_but_for_order(key, part) && (is_whole || !key.is_constant()))
-            .map(|(column, _)| column.clone().into())
-    });
-    let mut stray = None;
-    value.for_each_column(&mut |column| stray = stray.or(input.contains(column).then_some(column)));
-    stray.cloned()
+/// Rewrites values to read `keys` in place of their definitions, and gives a column of `input` that one still reads.
+pub fn regrouper<'a>(keys: &'a [(Column, Expr)], input: &[Column]) -> impl Fn(&mut Expr) -> Option<Column> + use<'a> {
+    let calls = Vec::from_iter(keys.iter().filter(|(_, key)| matches!(key, Expr::Call { .. })));
+    // Of two equal definitions the first counts.
+    let keys: HashMap<&Expr, &Column> = keys.iter().rev().map(|(column, key)| (key, column)).collect();
+    let input: HashSet<_> = input.iter().map(|column| column.id).collect();
+    move |value| {
+        let mut is_root = true;
+        value.replace(&mut |part| {
+            // A constant inside an expression stays one, even if the same constant is a key.
+            let is_whole = std::mem::take(&mut is_root);
+            let reordered = || calls.iter().find(|(_, key)| is_same_but_for_order(key, part)).map(|(column, _)| column);
+            let column = keys.get(part).copied().or_else(reordered);
+            column.filter(|_| is_whole || !part.is_constant()).map(|column| column.clone().into())
+        });
+        let mut stray = None;
+        value.for_each_column(&mut |column| stray = stray.or(input.contains(&column.id).then_some(column)));
+        stray.cloned()
+    }
 }
 
 impl Binder<'_> {
@@ -91,7 +100,10 @@ impl Binder<'_> {
         for element in elements {
             let choices = self.key_sets(element, items, &mut keys)?;
             check_set_count(sets.len() * choices.len())?;
-            sets = sets.iter().flat_map(|set| choices.iter().map(move |choice| [&set[..], choice].concat())).collect();
+            match &choices[..] {
+                [only] => sets.iter_mut().for_each(|set| set.extend(only)),
+                _ => sets = sets.iter().flat_map(|set| choices.iter().map(move |it| [&set[..], it].concat())).collect(),
+            }
         }
         // A lone empty set is a grand total, which has a row even if the input has none.
         let is_total = sets.len() == 1 && keys.keys.is_empty();
@@ -126,8 +138,8 @@ impl Binder<'_> {
 
     fn group_key(&mut self, written: &ast::Expr, items: &[Item], keys: &mut GroupKeys) -> Result<usize> {
         // Binding a subquery or `rand()` a second time would give another value than the select item's.
-        let repeated =
-            || items.iter().find(|item| item.written == written && !matches!(written.kind, ExprKind::Star(_)));
+        let is_plain = matches!(written.kind, ExprKind::Star(_) | ExprKind::Column(_));
+        let repeated = || if is_plain { None } else { items.iter().find(|item| item.written == written) };
         let (written, key) = match item_at(written, items, "GROUP BY")?.or_else(repeated) {
             Some(item) => (item.written, item.value.clone()),
             None => (written, self.expr(written)?),
@@ -194,13 +206,14 @@ impl Binder<'_> {
             None => (plan.group(outputs.clone(), aggregates), Vec::new()),
         };
 
+        let regroup = regrouper(&outputs, &input);
         let block = self.blocks.last_mut().expect("a block is being grouped");
         for value in values
             .iter_mut()
             .map(|value| &mut **value)
             .chain(block.deferred.iter_mut().flat_map(|(_, deferred)| deferred.inputs()))
         {
-            if let Some(column) = regroup(value, &outputs, &input) {
+            if let Some(column) = regroup(value) {
                 let name = block
                     .mentions
                     .get(&column.id)

@@ -87,7 +87,11 @@ impl Scope {
     }
 
     pub fn find(&self, name: &Name) -> Result<Option<&Entry>> {
-        let matches = |hidden| self.entries.iter().filter(move |entry| entry.hidden == hidden && entry.is(name));
+        Self::find_among(self.entries.iter(), name)
+    }
+
+    pub fn find_among<'a>(entries: impl Iterator<Item = &'a Entry> + Clone, name: &Name) -> Result<Option<&'a Entry>> {
+        let matches = |hidden| entries.clone().filter(move |entry| entry.hidden == hidden && entry.is(name));
         let Some(first) = matches(false).chain(matches(true)).next() else { return Ok(None) };
         let Some(other) = matches(first.hidden).find(|entry| entry.column != first.column) else {
             return Ok(Some(first));

@@ -9,12 +9,13 @@ use std::sync::Arc;
 use super::binder::Binder;
 use super::block::Stage;
 use super::generator::{Generator, as_generator};
-use super::grouping::{GroupKeys, regroup};
+use super::grouping::{GroupKeys, regrouper};
 use super::item::{Item, item_at};
 use super::naming::output_name;
 use super::scope::{Bound, Entry, Scope};
 use crate::error::{Error, Result, Span};
 use crate::expr::{Column, Expr};
+use crate::format::check_column_count;
 use crate::plan::build::passing;
 use crate::plan::node::{Plan, SortKey};
 use crate::sql::ast::{self, ExprKind, OrderKey, Query, Select, SelectItem, same_name};
@@ -104,7 +105,10 @@ impl Binder<'_> {
                 written: expr,
             };
             items.extend(entries.into_iter().map(item));
+            // Each `*` may double the count.
+            check_column_count(items.len()).map_err(|error| error.at(&expr.span))?;
         }
+        check_column_count(items.len())?;
         Ok((items, generators))
     }
 
@@ -186,16 +190,22 @@ impl Binder<'_> {
         written: &[OrderKey],
     ) -> Result<Plan> {
         let input = plan.columns();
+        let mut equal: HashMap<Expr, Vec<_>> = HashMap::new();
         let mut keys = Vec::new();
         for item in items {
-            item.value = self.column_among(&mut keys, &item.name, &item.value).into();
+            let earlier = equal.entry(item.value.clone()).or_default();
+            let count = earlier.len();
+            item.value = self.column_among(earlier, &item.name, &item.value).into();
+            keys.extend_from_slice(&earlier[count..]);
         }
+        let regroup = regrouper(&keys, &input);
         for (key, written) in order.iter_mut().zip(written.iter().cycle()) {
-            if let Some(column) = regroup(&mut key.expr, &keys, &input) {
+            if let Some(column) = regroup(&mut key.expr) {
                 let message = format!("cannot order by `{}`, which SELECT DISTINCT does not keep", column.name);
                 return Err(Error::sql(message).at(&written.expr.span).hint("add it to the select list"));
             }
         }
+        drop(regroup);
         Ok(plan.group(keys, Vec::new()))
     }
 

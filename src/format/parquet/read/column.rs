@@ -12,6 +12,7 @@ use parquet::file::serialized_reader::SerializedPageReader;
 
 use super::convert::Converter;
 use super::levels::{Levels, split_levels};
+use super::pages::BoundedPages;
 use super::schema::Leaf;
 use super::values::{Decoder, Raw};
 use crate::column::{DataType, Flat, NO_ROW, Value, Vector};
@@ -32,10 +33,10 @@ pub type SharedDictionary = Arc<OnceLock<Result<Dictionary>>>;
 
 pub struct ColumnReader {
     converter: Arc<Converter>,
-    pages: SerializedPageReader<Bytes>,
+    pages: SerializedPageReader<BoundedPages>,
     /// Yields the same pages still compressed, to tell what comes next. The crate's `peek_next_page` would do,
     /// but it panics on a damaged header.
-    scout: SerializedPageReader<Bytes>,
+    scout: SerializedPageReader<BoundedPages>,
     /// The entries in the pages to come.
     unseen: usize,
     dictionary: SharedDictionary,
@@ -72,7 +73,12 @@ impl ColumnReader {
                 .set_dictionary_page_offset(dictionary)
                 .set_data_page_offset(chunk.data_page_offset())
                 .set_total_compressed_size(chunk.compressed_size());
-            SerializedPageReader::new(file.clone(), &pages.set_compression(codec).build()?, 0, None)
+            SerializedPageReader::new(
+                Arc::new(BoundedPages(file.clone())),
+                &pages.set_compression(codec).build()?,
+                0,
+                None,
+            )
         };
         let pages = open(chunk.compression()).map_err(unreadable)?;
         let scout = open(Compression::UNCOMPRESSED).map_err(unreadable)?;

@@ -6,6 +6,7 @@ mod column;
 mod convert;
 mod file;
 mod levels;
+mod pages;
 mod scan;
 mod schema;
 mod source;
