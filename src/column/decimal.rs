@@ -169,29 +169,56 @@ pub fn to_double(unscaled: i128, scale: i64) -> f64 {
 pub fn shortest(value: impl zmij::Float) -> (i64, i64) {
     let mut buffer = zmij::Buffer::new();
     let text = buffer.format_finite(value);
-    let (mantissa, exponent) = text.split_once('e').unwrap_or((text, "0"));
-    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let digits = whole.bytes().chain(fraction.bytes()).filter(u8::is_ascii_digit);
-    let magnitude = digits.fold(0, |value, digit| value * 10 + i64::from(digit - b'0'));
-    let exponent: i64 = exponent.parse().expect("an exponent is an integer");
-    (if whole.starts_with('-') { -magnitude } else { magnitude }, fraction.len() as i64 - exponent)
+    let (mut magnitude, mut scale, mut after_point) = (0, 0, false);
+    for (at, byte) in text.bytes().enumerate() {
+        match byte {
+            b'0'..=b'9' => {
+                (magnitude, scale) = (magnitude * 10 + i64::from(byte - b'0'), scale + i64::from(after_point))
+            }
+            b'.' => after_point = true,
+            b'e' => {
+                scale -= text[at + 1..].parse::<i64>().expect("an exponent is an integer");
+                break;
+            }
+            _ => {}
+        }
+    }
+    (if text.starts_with('-') { -magnitude } else { magnitude }, scale)
 }
 
 /// The digits of `value` at `scale`, rounded as it is written rather than as it is stored: 2.675 goes up to 2.68.
 /// `None` if it is not finite or 128 bits cannot hold them.
-#[inline]
+#[inline(always)]
 pub fn from_double(value: f64, scale: i64, rounding: Rounding) -> Option<i128> {
-    if matches!(rounding, Rounding::HalfUp | Rounding::HalfEven) && (0..=18).contains(&scale) {
-        let (magnitude, power) = (value.abs(), POWERS_OF_TEN[scale as usize] as i64 as f64);
-        if magnitude * power < 1e14 {
-            // The half has at most 15 digits, so the double nearest to it is the only one that is written as it.
-            let below = (magnitude * power) as i64;
-            let half = (below as f64 + 0.5) / power;
-            let tie_goes_up = (rounding == Rounding::HalfUp) | (below & 1 == 1);
-            let rounded = below + i64::from((magnitude > half) | ((magnitude == half) & tie_goes_up));
-            return Some((if value < 0.0 { -rounded } else { rounded }).into());
-        }
+    match nearest(value, scale, rounding) {
+        Some((digits, _)) => Some((digits as i64).into()),
+        None => from_written(value, scale, rounding),
     }
+}
+
+/// `value` with no more than `scale` digits after the point, rounded as by [`from_double`].
+#[inline(always)]
+pub fn round_double(value: f64, scale: i64, rounding: Rounding) -> f64 {
+    match nearest(value, scale, rounding) {
+        // Adding zero turns -0.0 into 0.0.
+        Some((digits, power)) => digits / power + 0.0,
+        None => from_written(value, scale, rounding).map_or(value, |digits| to_double(digits, scale)),
+    }
+}
+
+/// The nearest digits, and ten to the power of `scale`, where that takes no printing.
+#[inline(always)]
+fn nearest(value: f64, scale: i64, rounding: Rounding) -> Option<(f64, f64)> {
+    let (magnitude, power) = (value.abs(), *POWERS_OF_TEN[..=18].get(scale as usize)? as i64 as f64);
+    (matches!(rounding, Rounding::HalfUp | Rounding::HalfEven) && magnitude * power < 1e14).then_some(())?;
+    // The half has at most 15 digits, so the double nearest to it is the only one that is written as it.
+    let below = (magnitude * power).floor();
+    let half = (below + 0.5) / power;
+    let up = if rounding == Rounding::HalfUp || below as i64 & 1 == 1 { magnitude >= half } else { magnitude > half };
+    Some(((below + f64::from(up)).copysign(value), power))
+}
+
+fn from_written(value: f64, scale: i64, rounding: Rounding) -> Option<i128> {
     let (digits, written_scale) = value.is_finite().then(|| shortest(value))?;
     rounding.shift(digits.into(), scale - written_scale)
 }

@@ -6,7 +6,9 @@
 use std::cmp::Ordering;
 use std::ops::{Deref, Range};
 
-use crate::runtime::simd::{high_bits, matching_bytes};
+use bytemuck::cast;
+
+use crate::runtime::simd::{Sixteen, high_bits, matching_bytes};
 
 /// The bytes in one wide load.
 pub const WINDOW: usize = 16;
@@ -43,14 +45,15 @@ impl<'a> Text<'a> {
 
     /// The bytes from `at`. Those past the string's end are arbitrary.
     #[inline(always)]
-    pub fn window(self, at: usize) -> [u8; WINDOW] {
+    pub fn window(self, at: usize) -> Sixteen {
         #[cold]
-        fn zero_padded(room: &[u8], at: usize) -> [u8; WINDOW] {
-            std::array::from_fn(|index| room.get(at + index).copied().unwrap_or(0))
+        #[inline(never)]
+        fn zero_padded(room: &[u8], at: usize) -> u128 {
+            u128::from_le_bytes(std::array::from_fn(|index| room.get(at + index).copied().unwrap_or(0)))
         }
-        match self.room.get(at..at + WINDOW).and_then(<[u8]>::first_chunk) {
-            Some(window) => *window,
-            None => zero_padded(self.room, at),
+        match self.room.get(at..at + WINDOW) {
+            Some(window) => bytemuck::pod_read_unaligned(window),
+            None => cast(zero_padded(self.room, at).to_le_bytes()),
         }
     }
 
@@ -63,15 +66,20 @@ impl<'a> Text<'a> {
     /// A bit for each byte equal to `byte` among the string's 16 from `at`.
     #[inline(always)]
     pub fn positions(self, byte: u8, at: usize) -> u32 {
-        matching_bytes(self.window(at), [byte; WINDOW]) & self.live(at)
+        matching_bytes(self.window(at), cast([byte; WINDOW])) & self.live(at)
     }
 
     /// Whether the first `length` bytes, or the whole string if it is shorter, are ASCII.
     #[inline(always)]
     pub fn starts_ascii(self, length: usize) -> bool {
-        let head = Self { length: length.min(self.length), ..self };
-        let ascii = |at| high_bits(head.window(at)) & head.live(at) == 0;
-        ascii(0) && (head.length <= WINDOW || (WINDOW..head.length).step_by(WINDOW).all(ascii))
+        let (length, mut at) = (length.min(self.length), 0);
+        loop {
+            let first_other = at + (high_bits(self.window(at)) | 1 << WINDOW).trailing_zeros() as usize;
+            at += WINDOW;
+            if first_other >= length || first_other < at {
+                return first_other >= length;
+            }
+        }
     }
 
     #[inline(always)]
@@ -118,42 +126,20 @@ impl<'a> Text<'a> {
     /// Where `needle` first stands at or after byte `from`, which is at most the length.
     #[inline(always)]
     pub fn find_from(self, needle: Text<'_>, from: usize) -> Option<usize> {
-        let (&[first, ..], &[.., last]) = (needle.as_bytes(), needle.as_bytes()) else { return Some(from) };
-        if self.length - from > LONG {
-            return memchr::memmem::find(&self.as_bytes()[from..], needle.as_bytes()).map(|at| from + at);
-        }
-        let mut at = from;
-        loop {
-            let mut candidates = self.positions(first, at) & self.positions(last, at + needle.length - 1);
-            while candidates != 0 {
-                let start = at + candidates.trailing_zeros() as usize;
-                if needle.length <= 2 || self.has_at(start, needle) {
-                    return Some(start);
-                }
-                candidates &= candidates - 1;
-            }
-            at += WINDOW;
-            if at + needle.length > self.length {
-                return None;
-            }
-        }
+        if needle.is_empty() { Some(from) } else { Matches::new(self, needle, from).next() }
     }
 
     /// Where `needle`, which is not empty, stands, from left to right and without overlap.
     #[inline(always)]
     pub fn matches_of(self, needle: Text<'a>) -> impl Iterator<Item = usize> {
-        let mut from = 0;
-        std::iter::from_fn(
-            #[inline(always)]
-            move || self.find_from(needle, from).inspect(|at| from = at + needle.length),
-        )
+        Matches::new(self, needle, 0)
     }
 
     /// The order of the two strings' bytes.
     #[inline(always)]
     pub fn compare(self, other: Text<'_>) -> Ordering {
         let key = |text: Text<'_>| {
-            u128::from_be_bytes(text.window(0)) & !u128::MAX.unbounded_shr(8 * text.length.min(WINDOW) as u32)
+            u128::from_be_bytes(cast(text.window(0))) & !u128::MAX.unbounded_shr(8 * text.length.min(WINDOW) as u32)
         };
         let (own, others) = (key(self), key(other));
         if own == others { self.as_str().cmp(other.as_str()) } else { own.cmp(&others) }
@@ -161,15 +147,73 @@ impl<'a> Text<'a> {
 
     #[inline(always)]
     pub fn append_to(self, out: &mut Vec<u8>) {
-        if self.length > 2 * WINDOW {
-            return out.extend_from_slice(self.as_bytes());
+        self.append_part(0..self.length, out);
+    }
+
+    /// Appends some of the string's bytes.
+    #[inline(always)]
+    pub fn append_part(self, part: Range<usize>, out: &mut Vec<u8>) {
+        let length = part.end - part.start;
+        if length > 2 * WINDOW {
+            return out.extend_from_slice(&self.as_bytes()[part]);
         }
-        let end = out.len() + self.length;
-        out.extend_from_slice(&self.window(0));
-        if self.length > WINDOW {
-            out.extend_from_slice(&self.window(WINDOW));
+        let end = out.len() + length;
+        out.extend_from_slice(&cast::<_, [u8; WINDOW]>(self.window(part.start)));
+        if length > WINDOW {
+            out.extend_from_slice(&cast::<_, [u8; WINDOW]>(self.window(part.start + WINDOW)));
         }
         out.truncate(end);
+    }
+}
+
+/// Searches a window at a time for the places that have the needle's first and last byte.
+struct Matches<'a> {
+    text: Text<'a>,
+    needle: Text<'a>,
+    /// No match starts before this.
+    from: usize,
+    /// Where the next window starts.
+    next: usize,
+    /// The places in the window before it that have not been tried.
+    candidates: u32,
+}
+
+impl<'a> Matches<'a> {
+    #[inline(always)]
+    fn new(text: Text<'a>, needle: Text<'a>, from: usize) -> Self {
+        Self { text, needle, from, next: from, candidates: 0 }
+    }
+}
+
+impl Iterator for Matches<'_> {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        let (text, needle) = (self.text, self.needle);
+        let last = needle.length - 1;
+        loop {
+            while self.candidates != 0 {
+                let start = self.next - WINDOW + self.candidates.trailing_zeros() as usize;
+                self.candidates &= self.candidates - 1;
+                if start + last >= text.length {
+                    return None;
+                } else if start >= self.from && (last < 2 || text.has_at(start, needle)) {
+                    self.from = start + needle.length;
+                    return Some(start);
+                }
+            }
+            if self.next + last >= text.length {
+                return None;
+            } else if text.length - self.next > LONG {
+                self.next = self.next.max(self.from);
+                self.next += memchr::memmem::find(&text.as_bytes()[self.next..], needle.as_bytes())?;
+            }
+            let holding =
+                |index: usize| matching_bytes(text.window(self.next + index), cast([needle.as_bytes()[index]; WINDOW]));
+            self.candidates = holding(0) & holding(last);
+            self.next += WINDOW;
+        }
     }
 }
 
@@ -202,19 +246,20 @@ mod tests {
     use super::*;
 
     proptest::proptest! {
-            #[test]
-            fn agrees_with_str(text in "[abé\0]{0,150}", needle in "[abé\0]{0,20}|[ab]{0,3}", behind in "[abé]{0,20}") {
-                let (room, needle_room) = (format!("{text}{behind}"), format!("{needle}{behind}"));
-                let wide = Text { room: room.as_bytes(), length: text.len() };
-    let wide_needle = Text { room: needle_room.as_bytes(), length: needle.len() };
-    assert_eq!(wide.find_from(wide_needle, 0), text.find(&needle));
-                assert_eq!(wide.has_at(0, wide_needle), text.starts_with(&needle));
-                assert_eq!(wide.has_suffix(wide_needle), text.ends_with(&needle));
-                assert_eq!(wide.compare(wide_needle), text.cmp(&needle));
-                assert_eq!(wide.char_count(), text.chars().count());
-                let mut copy = Vec::new();
-                wide.append_to(&mut copy);
-                assert_eq!(copy, text.as_bytes());
+                #[test]
+                fn agrees_with_str(text in "[abé\0]{0,150}", needle in "[abé\0]{0,20}|[ab]{0,3}", behind in "[abé]{0,20}") {
+                    let (room, needle_room) = (format!("{text}{behind}"), format!("{needle}{behind}"));
+                    let wide = Text { room: room.as_bytes(), length: text.len() };
+        let wide_needle = Text { room: needle_room.as_bytes(), length: needle.len() };
+        assert_eq!(wide.find_from(wide_needle, 0), text.find(&needle));
+                    assert!(needle.is_empty() || wide.matches_of(wide_needle).eq(text.match_indices(&needle).map(|(at, _)| at)));
+    assert_eq!(wide.has_at(0, wide_needle), text.starts_with(&needle));
+                    assert_eq!(wide.has_suffix(wide_needle), text.ends_with(&needle));
+                    assert_eq!(wide.compare(wide_needle), text.cmp(&needle));
+                    assert_eq!(wide.char_count(), text.chars().count());
+                    let mut copy = Vec::new();
+                    wide.append_to(&mut copy);
+                    assert_eq!(copy, text.as_bytes());
+                }
             }
-        }
 }

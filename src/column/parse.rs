@@ -1,7 +1,10 @@
 //! Text to values, as Spark's casts read it: white space may surround a value, and anything unfit gives `None`.
 
+use std::hint::select_unpredictable;
+
 use super::calendar::{Civil, Clock, join_day};
 use super::decimal::{self, Rounding};
+use super::padded::Text;
 use super::types::MAX_PRECISION;
 use super::zone::Zone;
 
@@ -59,6 +62,16 @@ impl<'a> Reader<'a> {
     /// Consumes up to `most` digits, which is at most 18; `None` if there are fewer than `least`.
     #[inline(always)]
     pub fn number(&mut self, least: usize, most: usize) -> Option<i64> {
+        if let (1 | 2, 2, &[first @ b'0'..=b'9', second, ..]) = (least, most, self.0) {
+            // Whether a day or month has a second digit is hard to predict.
+            let (first, second) = (i64::from(first - b'0'), i64::from(second.wrapping_sub(b'0')));
+            self.0 = &self.0[1 + usize::from(second < 10)..];
+            return (second < 10 || least == 1).then_some(select_unpredictable(
+                second < 10,
+                first * 10 + second,
+                first,
+            ));
+        }
         let (mut value, mut count) = (0, 0);
         while count < most
             && let [digit @ b'0'..=b'9', rest @ ..] = self.0
@@ -81,6 +94,25 @@ pub fn boolean(text: &[u8]) -> Option<bool> {
     let is_one_of = |words: [&str; 5]| words.iter().any(|word| trim(text).eq_ignore_ascii_case(word.as_bytes()));
     let truth = is_one_of(["true", "t", "yes", "y", "1"]);
     (truth || is_one_of(["false", "f", "no", "n", "0"])).then_some(truth)
+}
+
+/// The number, if `text` is one to eight digits and nothing else. It takes no branch for each digit.
+#[inline(always)]
+pub fn few_digits(text: Text<'_>) -> Option<i64> {
+    let unused = 8usize.checked_sub(text.len()).filter(|&unused| unused < 8)?;
+    let digits = (u128::from_le_bytes(bytemuck::cast(text.window(0))) as u64 ^ 0x3030_3030_3030_3030) << (8 * unused);
+    if (digits | digits.wrapping_add(0x7676_7676_7676_7676)) & 0x8080_8080_8080_8080 != 0 {
+        return None;
+    }
+    Some(eight_digits(digits) as i64)
+}
+
+/// The value of eight digits, one in each byte and the first in the lowest. Neighbours are joined in three rounds.
+#[inline(always)]
+pub fn eight_digits(digits: u64) -> u64 {
+    let pairs = digits.wrapping_mul(10).wrapping_add(digits >> 8) & 0x00FF_00FF_00FF_00FF;
+    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_FFFF_0000_FFFF;
+    (fours & 0xFFFF_FFFF) * 10_000 + (fours >> 32)
 }
 
 #[inline]
@@ -129,6 +161,15 @@ pub fn decimal(text: &[u8], precision: u8, scale: u8) -> Option<i128> {
         return None;
     }
     let kept = whole.len() as i64 + exponent + i64::from(scale);
+    if whole.len() + fraction.len() <= 18 {
+        let append = |value: i64, digit: &u8| value * 10 + i64::from(digit - b'0');
+        let digits = fraction.iter().fold(whole.iter().fold(0, append), append);
+        let shift = kept - (whole.len() + fraction.len()) as i64;
+        return decimal::within(
+            Rounding::HalfUp.shift((if negative { -digits } else { digits }).into(), shift)?,
+            precision,
+        );
+    }
     let mut digits = whole.iter().chain(fraction).map(|digit| digit - b'0');
     let (mut unscaled, mut missing) = (0, kept.max(0));
     for digit in digits.by_ref().take(missing as usize) {

@@ -33,15 +33,17 @@ impl Texts {
             assert!(ends.iter().all(|&end| text.is_char_boundary(end as usize)));
         }
         bytes.extend([0; WINDOW]);
-        let (mut start, mut longest) = (0, 0);
-        let views = ends.iter().map(|&end| {
-            let value = std::mem::replace(&mut start, end as usize)..end as usize;
-            assert!(value.start <= value.end && value.end <= length);
-            longest = longest.max(value.len());
-            View::within(&bytes, value.start, value.len(), 0)
-        });
-        let views = views.collect();
-        Self { views, buffers: Arc::new(if longest > View::INLINE { vec![bytes.into()] } else { Vec::new() }) }
+        let (mut views, mut start, mut longest) = (vec![View::default(); ends.len()], 0, 0);
+        let source = &bytes[..];
+        for (view, end) in views.iter_mut().zip(ends.iter().map(|&end| end as usize)) {
+            assert!(start <= end && end <= length);
+            *view = View::within(source, start, end - start, 0);
+            (start, longest) = (end, longest.max(end - start));
+        }
+        Self {
+            views: views.into(),
+            buffers: Arc::new(if longest > View::INLINE { vec![bytes.into()] } else { Vec::new() }),
+        }
     }
 
     pub fn reader(&self) -> TextReader<'_> {

@@ -61,24 +61,35 @@ impl<'a> Call<'a> {
         let (bound, can_fail) = I::bind(self.arguments)?;
         let kernel = Kernel::new(I::data_types(), R::Value::data_type(), move |rows| {
             let columns = I::open(&bound, rows, 0)?;
-            let (mut slots, mut answered) = (vec![Default::default(); rows.count], R::flags(rows));
-            let fill = {
-                #[inline(always)]
-                |slots: &mut [<R::Value as Output>::Slot], answered: &mut [bool]| -> Result<()> {
-                    for (row, slot) in slots.iter_mut().enumerate() {
-                        if (I::PLAIN && !R::CAN_FAIL) || rows.wants(row) {
-                            *slot = closure.call(I::get(&columns, row)).record(answered, row)?.slot();
-                        }
-                    }
-                    Ok(())
-                }
-            };
-            match I::PLAIN {
-                true => vectorized(
+            let (mut slots, mut answered) = (vec![Default::default(); rows.count], Vec::new());
+            if I::PLAIN && !R::CAN_FAIL {
+                // The loop owns all that it reads. Behind a reference, each store might change it, and nothing would vectorize.
+                let (own, into) = (closure.clone(), &mut slots[..]);
+                let (columns, all_answered) = vectorized(
                     #[inline(always)]
-                    || fill(&mut slots, &mut answered),
-                )?,
-                false => fill(&mut slots, &mut answered)?,
+                    move || -> Result<_> {
+                        let (closure, columns, mut all_answered) = (own, columns, true);
+                        assert!(I::have_rows(&columns, into.len()));
+                        for (row, slot) in into.iter_mut().enumerate() {
+                            *slot = closure.call(I::get(&columns, row)).record(&mut all_answered)?.slot();
+                        }
+                        Ok((columns, all_answered))
+                    },
+                )?;
+                // Rows without an answer are rare, so a second loop finds them.
+                if R::OPTIONAL && !all_answered {
+                    answered = flags::<R>(rows);
+                    for (row, flag) in answered.iter_mut().enumerate() {
+                        closure.call(I::get(&columns, row)).record(flag)?;
+                    }
+                }
+            } else {
+                answered = flags::<R>(rows);
+                for (row, slot) in slots.iter_mut().enumerate() {
+                    if rows.wants(row) {
+                        *slot = closure.call(I::get(&columns, row)).record_in(&mut answered, row)?.slot();
+                    }
+                }
             }
             Ok(Flat::with_validity(slots, answered))
         });
@@ -92,11 +103,11 @@ impl<'a> Call<'a> {
     ) -> Result<Kernel> {
         let (bound, can_fail) = I::bind(&self.arguments[1..])?;
         let kernel = Kernel::new([vec![DataType::String], I::data_types()].concat(), DataType::String, move |rows| {
-            let (whole, columns, mut answered) = (rows.flat(0), I::open(&bound, rows, 1)?, R::flags(rows));
+            let (whole, columns, mut answered) = (rows.flat(0), I::open(&bound, rows, 1)?, flags::<R>(rows));
             let parts = whole.texts().parts(
                 #[inline(always)]
                 |row, text| match (I::PLAIN && !R::CAN_FAIL) || rows.wants(row) {
-                    true => closure.call(text, I::get(&columns, row)).record(&mut answered, row),
+                    true => closure.call(text, I::get(&columns, row)).record_in(&mut answered, row),
                     false => Ok(0..0),
                 },
             )?;
@@ -130,10 +141,10 @@ pub fn write_rows<R: Outcome<Value = ()>>(
     mut write: impl FnMut(&mut Out, usize) -> R,
 ) -> Result<Flat> {
     let (mut out, mut ends) = (Vec::with_capacity(rows.count * 32), vec![0; rows.count]);
-    let mut answered = R::flags(rows);
+    let mut answered = flags::<R>(rows);
     for (row, end) in ends.iter_mut().enumerate() {
         if rows.wants(row) {
-            write(&mut out, row).record(&mut answered, row)?;
+            write(&mut out, row).record_in(&mut answered, row)?;
             make_room(&out, 0)?;
         }
         *end = out.len() as u32;
@@ -160,28 +171,32 @@ pub trait Output {
 }
 
 /// What a closure gives: a value, an `Option` if some rows have no answer, or a `Result` of either.
-pub trait Outcome {
+pub trait Outcome: Sized {
     type Value;
     const CAN_FAIL: bool = false;
+    const OPTIONAL: bool = false;
 
-    /// Where [`Self::record`] notes the rows that have an answer. Empty if all do.
-    fn flags(_: &Rows<'_>) -> Vec<bool> {
-        Vec::new()
+    /// Clears `answered` if there is no answer.
+    fn record(self, answered: &mut bool) -> Result<Self::Value>;
+
+    #[inline(always)]
+    fn record_in(self, flags: &mut [bool], row: usize) -> Result<Self::Value> {
+        if Self::OPTIONAL { self.record(&mut flags[row]) } else { self.record(&mut true) }
     }
+}
 
-    fn record(self, answered: &mut [bool], row: usize) -> Result<Self::Value>;
+/// Where [`Outcome::record_in`] notes the rows that have an answer. Empty if all must.
+fn flags<R: Outcome>(rows: &Rows<'_>) -> Vec<bool> {
+    vec![true; if R::OPTIONAL { rows.count } else { 0 }]
 }
 
 impl<T: Default> Outcome for Option<T> {
     type Value = T;
-
-    fn flags(rows: &Rows<'_>) -> Vec<bool> {
-        vec![true; rows.count]
-    }
+    const OPTIONAL: bool = true;
 
     #[inline(always)]
-    fn record(self, answered: &mut [bool], row: usize) -> Result<T> {
-        answered[row] = self.is_some();
+    fn record(self, answered: &mut bool) -> Result<T> {
+        *answered &= self.is_some();
         Ok(self.unwrap_or_default())
     }
 }
@@ -189,14 +204,11 @@ impl<T: Default> Outcome for Option<T> {
 impl<T: Outcome> Outcome for Result<T> {
     type Value = T::Value;
     const CAN_FAIL: bool = true;
-
-    fn flags(rows: &Rows<'_>) -> Vec<bool> {
-        T::flags(rows)
-    }
+    const OPTIONAL: bool = T::OPTIONAL;
 
     #[inline(always)]
-    fn record(self, answered: &mut [bool], row: usize) -> Result<T::Value> {
-        self?.record(answered, row)
+    fn record(self, answered: &mut bool) -> Result<T::Value> {
+        self?.record(answered)
     }
 }
 
@@ -206,7 +218,7 @@ macro_rules! outcomes {
             type Value = Self;
 
             #[inline(always)]
-            fn record(self, _: &mut [bool], _: usize) -> Result<Self> {
+            fn record(self, _: &mut bool) -> Result<Self> {
                 Ok(self)
             }
         }

@@ -73,6 +73,7 @@ pub(super) fn cast_kernel(from: &DataType, to: &DataType, mode: CastMode, contex
             Kernel::relabel(from.clone(), to.clone())
         }
         (Type::Boolean, Type::Float | Type::Double) => call.map(|flag: bool| f64::from(flag))?,
+        (Type::Boolean, _) if to.is_integer() => call.map(|flag: bool| i64::from(flag))?,
         (Type::Boolean, _) if let Some((precision, scale)) = exact_digits(to) => {
             let one = decimal::within(power_of_ten(scale), precision);
             overflows(call.map(move |flag: bool| if flag { one } else { Some(0) })?, to).lenient_if(one.is_some())
@@ -142,7 +143,7 @@ fn from_text(call: &Call<'_>, to: &DataType, mode: CastMode) -> Result<Kernel> {
             let (least, greatest) = to.integer_range().ok_or_else(|| no_cast(&DataType::String, to))?;
             let drops_fraction = !call.context.ansi && mode == CastMode::Strict;
             call.map(move |text: Text| {
-                let whole = parse::integer(text.as_bytes());
+                let whole = parse::few_digits(text).or_else(|| parse::integer(text.as_bytes()));
                 let number = whole.or_else(|| drops_fraction.then(|| parse::truncated_integer(text.as_bytes()))?);
                 number.filter(|number| (least..=greatest).contains(number))
             })
@@ -197,9 +198,19 @@ fn between_numbers(call: &Call<'_>, to: &DataType) -> Result<Kernel> {
             Ok(overflows(call.map(move |number: f64| truncated(number).filter(|whole| range.contains(whole)))?, to))
         }
         (None, Some((precision, scale))) => {
-            let kernel = call.map(move |number: f64| {
-                decimal::within(decimal::from_double(number, scale.into(), Rounding::HalfUp)?, precision)
-            })?;
+            let digits = {
+                #[inline(always)]
+                move |number: f64| {
+                    decimal::within(decimal::from_double(number, scale.into(), Rounding::HalfUp)?, precision)
+                }
+            };
+            let kernel = match to.physical() {
+                Physical::I64 => call.map(
+                    #[inline(always)]
+                    move |number: f64| digits(number).map(|digits| digits as i64),
+                )?,
+                _ => call.map(digits)?,
+            };
             // NaN and the infinities are NULL even in ANSI mode.
             let (to, ansi) = (upper(to), call.context.ansi);
             let kernel = kernel.fails_with(Box::new(move |rows, row| {

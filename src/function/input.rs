@@ -41,6 +41,12 @@ pub trait Input: 'static {
 
     fn open<'a>(bound: &'a Self::Bound, rows: &Rows<'a>, index: usize) -> Result<Self::Column<'a>>;
 
+    /// Asserting this before a loop takes the checks of bounds out of it.
+    #[inline(always)]
+    fn has_rows(_: &Self::Column<'_>, _count: usize) -> bool {
+        true
+    }
+
     fn get<'a>(column: &'a Self::Column<'_>, row: usize) -> Self::Value<'a>;
 }
 
@@ -81,6 +87,11 @@ macro_rules! plain_input {
 
             fn open<'a>((): &(), rows: &Rows<'a>, index: usize) -> Result<Self::Column<'a>> {
                 Ok($open(rows, index))
+            }
+
+            #[inline(always)]
+            fn has_rows(column: &Self::Column<'_>, count: usize) -> bool {
+                column.len() == count
             }
 
             #[inline(always)]
@@ -216,11 +227,13 @@ pub trait Inputs: 'static {
     /// Opens the arguments from number `first` on.
     fn open<'a>(bound: &'a Self::Bound, rows: &Rows<'a>, first: usize) -> Result<Self::Columns<'a>>;
 
+    fn have_rows(columns: &Self::Columns<'_>, count: usize) -> bool;
+
     fn get<'a>(columns: &'a Self::Columns<'_>, row: usize) -> Self::Values<'a>;
 }
 
 /// A closure that takes `Inputs`.
-pub trait Closure<I: Inputs, R>: Send + Sync + 'static {
+pub trait Closure<I: Inputs, R>: Clone + Send + Sync + 'static {
     fn call(&self, values: I::Values<'_>) -> R;
 }
 
@@ -255,6 +268,11 @@ macro_rules! inputs {
             }
 
             #[inline(always)]
+            fn have_rows(columns: &Self::Columns<'_>, count: usize) -> bool {
+                true $(&& $input::has_rows(&columns.$index, count))*
+            }
+
+            #[inline(always)]
             fn get<'a>(columns: &'a Self::Columns<'_>, row: usize) -> Self::Values<'a> {
                 ($($input::get(&columns.$index, row),)*)
             }
@@ -263,7 +281,7 @@ macro_rules! inputs {
         #[allow(unused_variables)]
         impl<F, R, $($input: Input),*> Closure<($($input,)*), R> for F
         where
-            F: Fn($($input),*) -> R + Fn($($input::Value<'_>),*) -> R + Send + Sync + 'static,
+            F: Fn($($input),*) -> R + Fn($($input::Value<'_>),*) -> R + Clone + Send + Sync + 'static,
         {
             #[inline(always)]
             fn call(&self, values: ($($input::Value<'_>,)*)) -> R {

@@ -67,12 +67,18 @@ pub fn prefetch<T>(item: *const T) {
     let _ = item;
 }
 
+/// Sixteen bytes, in a type that stays in a vector register.
+#[cfg(target_arch = "x86_64")]
+pub type Sixteen = std::arch::x86_64::__m128i;
+#[cfg(not(target_arch = "x86_64"))]
+pub type Sixteen = [u8; 16];
+
 /// A bit for each byte that has its high bit set.
 #[inline(always)]
-pub fn high_bits(bytes: [u8; 16]) -> u32 {
+pub fn high_bits(bytes: Sixteen) -> u32 {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: SSE2 is part of x86-64.
-    return unsafe { std::arch::x86_64::_mm_movemask_epi8(bytemuck::cast(bytes)) } as u32;
+    return unsafe { std::arch::x86_64::_mm_movemask_epi8(bytes) } as u32;
     #[cfg(not(target_arch = "x86_64"))]
     {
         // The product gathers the high bit of each byte in its top byte.
@@ -84,11 +90,10 @@ pub fn high_bits(bytes: [u8; 16]) -> u32 {
 
 /// A bit for each place where the two hold the same byte.
 #[inline(always)]
-pub fn matching_bytes(left: [u8; 16], right: [u8; 16]) -> u32 {
+pub fn matching_bytes(left: Sixteen, right: Sixteen) -> u32 {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: SSE2 is part of x86-64.
-    let equal =
-        bytemuck::cast(unsafe { std::arch::x86_64::_mm_cmpeq_epi8(bytemuck::cast(left), bytemuck::cast(right)) });
+    let equal = unsafe { std::arch::x86_64::_mm_cmpeq_epi8(left, right) };
     #[cfg(not(target_arch = "x86_64"))]
     let equal = std::array::from_fn(|at| if left[at] == right[at] { 0xFF } else { 0 });
     high_bits(equal)

@@ -221,8 +221,8 @@ fn bitwise(call: &Call<'_>, kernel: Kernel) -> Result<Kernel> {
 
 fn shift(
     call: &Call<'_>,
-    narrow: impl Fn(i32, u32) -> i32 + Send + Sync + 'static,
-    wide: impl Fn(i64, u32) -> i64 + Send + Sync + 'static,
+    narrow: impl Fn(i32, u32) -> i32 + Copy + Send + Sync + 'static,
+    wide: impl Fn(i64, u32) -> i64 + Copy + Send + Sync + 'static,
 ) -> Result<Kernel> {
     match call.type_of(0) {
         DataType::BigInt => call.map(move |a: i64, by: i32| wide(a, by as u32)),

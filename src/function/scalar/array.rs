@@ -15,7 +15,7 @@ pub fn functions() -> Vec<Function> {
     vec![
         Function::new("array([value, ...])", "An array of the values.")
             .example("array(1, 2.5)", "[1.0, 2.5]")
-            .bind(|call| Ok(lists::chain(call, &vec![Role::Element; call.arguments.len()])?.sees_nulls())),
+            .bind(array),
         Function::new("sequence(first, last[, step])", "The integers, dates or timestamps from `first` to `last`.")
             .example("sequence(0, 10, 4)", "[0, 4, 8]")
             .bind(sequence),
@@ -91,6 +91,26 @@ pub fn functions() -> Vec<Function> {
     ]
 }
 
+fn array(call: &Call<'_>) -> Result<Kernel> {
+    let (parameters, element) = lists::signature(call, &vec![Role::Element; call.arguments.len()])?;
+    let kernel = Kernel::new(parameters, DataType::array(element.clone()), move |rows| {
+        let (length, mut values) = (rows.arguments.len(), Flat::empty(&element));
+        let mut picks = vec![0; rows.count * length];
+        for (index, argument) in rows.arguments.iter().enumerate() {
+            let (first, step) = (values.len(), usize::from(rows.constant(index).is_none()));
+            picks
+                .chunks_exact_mut(length)
+                .enumerate()
+                .for_each(|(row, picks)| picks[index] = (first + row * step) as u32);
+            values.append(argument.stored());
+        }
+        let spans =
+            (0..rows.count).map(|row| ListSpan { start: (row * length) as u32, length: length as u32 }).collect();
+        Ok(Flat::new(Lists { spans, elements: values.take(&picks).into() }))
+    });
+    Ok(kernel.sees_nulls())
+}
+
 fn repeat(call: &Call<'_>) -> Result<Kernel> {
     let kernel = pooled(call, &[Role::Element, Role::Int], DataType::array, |rows, pool| {
         let (counts, validity) = (pool.column(1).slots::<i64>(), pool.column(1).validity.clone());
@@ -133,12 +153,15 @@ fn element(call: &Call<'_>, counts_from_one: bool, must_exist: bool) -> Result<K
     let (parameters, element) = lists::signature(call, &[Role::Array, Role::Int])?;
     let kernel = Kernel::new(parameters, element, move |rows| {
         let (arrays, positions, mut picks) = (rows.flat(0), slots::<i64>(rows, 1), vec![NO_ROW; rows.count]);
-        for (row, (&span, &position)) in
-            arrays.lists().spans.iter().zip(&*positions).enumerate().filter(|(row, _)| rows.wants(*row))
+        for (row, ((pick, &span), &position)) in
+            picks.iter_mut().zip(&*arrays.lists().spans).zip(&*positions).enumerate()
         {
+            if !rows.wants(row) {
+                continue;
+            }
             let index = if counts_from_one { from_one(position, span)? } else { position };
-            picks[row] = span.row(index.try_into().unwrap_or(u32::MAX));
-            if must_exist && picks[row] == NO_ROW {
+            *pick = span.row(index.try_into().unwrap_or(u32::MAX));
+            if must_exist && *pick == NO_ROW {
                 return Err(Error::new(format!(
                     "the index {position} is out of bounds for an array of length {}",
                     span.length

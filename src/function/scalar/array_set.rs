@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use hashbrown::HashTable;
 
-use super::lists::{Pool, Role, fill, picking, pooled};
+use super::lists::{Pool, Role, fill, picking, pooled, signature};
 use crate::column::hash::{mix, words};
-use crate::column::{DataType, Flat, Lists};
+use crate::column::order::compare_rows;
+use crate::column::{DataType, Flat, ListSpan, Lists, Values};
 use crate::error::Result;
 use crate::function::call::Call;
 use crate::function::entry::Function;
@@ -24,32 +25,21 @@ pub fn functions() -> Vec<Function> {
         )
         .example("array_contains(array(1, 2), 2)", "true")
         .bind(|call| {
-            pooled(
-                call,
-                &SEARCH,
-                |_| DataType::Boolean,
-                |rows, pool| {
-                    let is_sure = |row| pool.of(0, row).all(|at| pool.is_valid(at));
-                    Ok((0..rows.count)
-                        .map(|row| Some(position(pool, row).is_some()).filter(|&found| found || is_sure(row)))
-                        .collect())
-                },
-            )
+            search(call, DataType::Boolean, |lists, positions| {
+                let found = Vec::from_iter(positions.iter().map(|&position| position > 0));
+                let Some(validity) = &lists.elements.validity else { return Flat::new(found) };
+                let sure = lists
+                    .spans
+                    .iter()
+                    .zip(&found)
+                    .map(|(span, &found)| found || !validity[span.range()].contains(&false))
+                    .collect();
+                Flat::with_validity(found, sure)
+            })
         }),
         Function::new("array_position(array, value)", "The position of the value, from 1; 0 if it is no element.")
             .example("array_position(array('a', 'b'), 'b')", "2")
-            .bind(|call| {
-                pooled(
-                    call,
-                    &SEARCH,
-                    |_| DataType::BigInt,
-                    |rows, pool| {
-                        Ok(Flat::new(Vec::from_iter(
-                            (0..rows.count).map(|row| position(pool, row).map_or(0, |at| at as i64 + 1)),
-                        )))
-                    },
-                )
-            }),
+            .bind(|call| search(call, DataType::BigInt, |_, positions| Flat::new(positions))),
         Function::new("array_remove(array, value)", "The elements that do not equal the value.")
             .example("array_remove(array(1, 2, 1), 1)", "[2]")
             .bind(|call| keep(call, &SEARCH, |pool, row, at| pool.compare(at, pool.of(1, row).start).is_ne())),
@@ -92,10 +82,29 @@ pub fn functions() -> Vec<Function> {
     ]
 }
 
-#[inline]
-fn position(pool: &Pool<'_>, row: usize) -> Option<usize> {
-    let wanted = pool.of(1, row).start;
-    pool.of(0, row).position(|at| pool.compare(at, wanted).is_eq())
+/// `finish` gets each row's position of the value, from 1, or 0.
+fn search(call: &Call<'_>, returns: DataType, finish: fn(&Lists, Vec<i64>) -> Flat) -> Result<Kernel> {
+    Ok(Kernel::new(signature(call, &SEARCH)?.0, returns, move |rows| {
+        let (arrays, values) = (rows.flat(0), rows.flat(1));
+        let Lists { spans, elements } = arrays.lists();
+        let from_one = |index: Option<usize>| index.map_or(0, |index| index as i64 + 1);
+        let positions = match &**elements {
+            Flat { values: Values::I64(integers), validity: None } => {
+                let integers = &**integers;
+                let position = |(span, wanted): (&ListSpan, &i64)| {
+                    from_one(integers[span.range()].iter().position(|element| element == wanted))
+                };
+                spans.iter().zip(values.slots()).map(position).collect()
+            }
+            _ => {
+                let position = |(row, span): (usize, &ListSpan)| {
+                    from_one(span.range().position(|at| compare_rows(elements, at, &values, row).is_eq()))
+                };
+                spans.iter().enumerate().map(position).collect()
+            }
+        };
+        Ok(finish(arrays.lists(), positions))
+    }))
 }
 
 fn keep(call: &Call<'_>, roles: &[Role], test: fn(&Pool<'_>, usize, u32) -> bool) -> Result<Kernel> {

@@ -107,19 +107,21 @@ fn compare(call: &Call<'_>, test: Test) -> Result<Kernel> {
     Ok(kernel.typed([common.clone(), common], DataType::Boolean))
 }
 
+/// Sets a flag for each item, in a loop that vectorizes.
+#[inline(always)]
+fn each<T>(flags: &mut [bool], items: impl Iterator<Item = T>, test: impl Fn(T) -> bool) {
+    vectorized(
+        #[inline(always)]
+        move || {
+            for (flag, item) in flags.iter_mut().zip(items) {
+                *flag = test(item);
+            }
+        },
+    );
+}
+
 /// Where two arguments of one type are equal. The answer for a NULL is arbitrary.
 fn equal_rows(rows: &Rows<'_>, left: usize, right: usize) -> Vec<bool> {
-    #[inline(always)]
-    fn each<T>(equal: &mut [bool], items: impl Iterator<Item = T>, test: impl Fn(T) -> bool) {
-        vectorized(
-            #[inline(always)]
-            || {
-                for (equal, item) in equal.iter_mut().zip(items) {
-                    *equal = test(item);
-                }
-            },
-        );
-    }
     fn fixed<T: Primitive>(
         equal: &mut [bool],
         rows: &Rows<'_>,
@@ -137,8 +139,8 @@ fn equal_rows(rows: &Rows<'_>, left: usize, right: usize) -> Vec<bool> {
         (Values::F64(_), _) => fixed(&mut equal, rows, [left, right], |a, b| float_key(a) == float_key(b)),
         (Values::Text(texts), Some(constant)) if constant.texts().views()[0].is_short() => {
             let wanted = constant.texts().views()[0].bits();
-            let differences = |bits: u128| (bits ^ wanted) as u64 | ((bits ^ wanted) >> 64) as u64;
-            each(&mut equal, texts.views().iter(), |view| differences(view.bits()) == 0);
+            let differences = move |bits: u128| (bits ^ wanted) as u64 | ((bits ^ wanted) >> 64) as u64;
+            each(&mut equal, texts.views().iter(), move |view| differences(view.bits()) == 0);
         }
         (Values::Text(texts), _) => {
             let others = rows.flat(right);
@@ -247,6 +249,15 @@ impl Candidates {
     fn find(&self, values: &Flat) -> Vec<bool> {
         let has = |key: i128| self.keys.contains(&key);
         match &values.values {
+            Values::I64(values) if (1..=16).contains(&self.keys.len()) => {
+                let mut keys = self.keys.iter().cycle();
+                let keys: [i64; 16] = std::array::from_fn(|_| keys.next().map_or(0, |&key| key as i64));
+                let mut found = vec![false; values.len()];
+                each(&mut found, values.iter(), move |value| {
+                    keys.iter().fold(false, |found, key| found | (key == value))
+                });
+                found
+            }
             Values::I64(values) => values.iter().map(|&value| has(value.into())).collect(),
             Values::I128(values) => values.iter().map(|&value| has(value)).collect(),
             Values::F64(values) => values.iter().map(|&value| has(float_key(value).into())).collect(),
@@ -292,12 +303,11 @@ fn better_slots<T: Primitive>(best: &Flat, next: &Flat, wanted: Ordering, key: i
     let (mut slots, mut valid, next_valid) = (best.slots::<T>().to_vec(), validity(best).to_vec(), validity(next));
     // Flipping every bit reverses the order.
     let flip = -i64::from(wanted == Ordering::Less);
+    let pairs = slots.iter_mut().zip(&mut valid).zip(next.slots().iter().zip(&*next_valid));
     vectorized(
         #[inline(always)]
-        || {
-            for ((slot, valid), (&next, &next_valid)) in
-                slots.iter_mut().zip(&mut valid).zip(next.slots().iter().zip(&*next_valid))
-            {
+        move || {
+            for ((slot, valid), (&next, &next_valid)) in pairs {
                 let wins = next_valid & (!*valid | (key(next) ^ flip > key(*slot) ^ flip));
                 (*slot, *valid) = (if wins { next } else { *slot }, *valid | next_valid);
             }

@@ -131,6 +131,7 @@ pub fn functions() -> Vec<Function> {
     ]
 }
 
+#[derive(Clone)]
 struct Reading(DatePattern);
 struct Writing(DatePattern);
 struct Oracle(DatePattern);

@@ -59,15 +59,17 @@ impl Layout {
         let kept = scale.min(self.most_decimals as i64);
         let mut buffer = itoa::Buffer::new();
         let magnitude = rounding.shift(unscaled, kept - scale).unwrap_or(0).unsigned_abs();
-        let digits = buffer.format(magnitude).trim_start_matches('0').as_bytes();
+        let digits =
+            if let Ok(narrow) = u64::try_from(magnitude) { buffer.format(narrow) } else { buffer.format(magnitude) };
+        let digits = if magnitude == 0 { b"" } else { digits.as_bytes() };
         // Place 0 is that of the ones, and place -1 that of the tenths.
         let digit = |place: i64| *digits.get((digits.len() as i64 - 1 - kept - place) as usize).unwrap_or(&b'0');
         let needed = |&decimals: &i64| decimals <= self.least_decimals as i64 || digit(-decimals) != b'0';
-        let decimals = (0..=kept.max(self.least_decimals as i64)).rev().find(needed).unwrap_or(0);
+        let decimals = (0..kept.max(self.least_decimals as i64) + 1).rev().find(needed).unwrap_or(0);
         let whole = if digits.is_empty() { 0 } else { digits.len() as i64 - kept };
         for place in (0..whole.max(self.least_whole as i64).max((decimals == 0).into())).rev() {
             out.push(digit(place));
-            if self.group > 0 && place > 0 && (place as usize).is_multiple_of(self.group) {
+            if self.group > 0 && place >= self.group as i64 && (place as u32).is_multiple_of(self.group as u32) {
                 out.push(b',');
             }
         }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::text::lower;
-use crate::column::{DataType, Flat, PaddedString, Text, Value};
+use crate::column::{DataType, Flat, PaddedString, Text, Value, WINDOW};
 use crate::error::{Error, Result};
 use crate::function::call::{Call, write_rows};
 use crate::function::input::TextColumn;
@@ -26,12 +26,12 @@ pub fn like(call: &Call<'_>, any_case: bool) -> Result<Kernel> {
         if let Some(pieces) = &pieces {
             each.for_each(|(row, matches)| *matches = pieces.matches(texts.get(row)));
         } else if is_constant {
-            each.for_each(|(row, matches)| *matches = matches_tokens(texts.get(row).as_bytes(), &tokens));
+            each.for_each(|(row, matches)| *matches = matches_tokens(texts.get(row), &tokens));
         } else {
             let (patterns, mut tokens) = (folded(rows, 1, any_case)?, Vec::new());
             for (row, matches) in each.filter(|(row, _)| rows.wants(*row)) {
                 tokenize(patterns.texts().get(row), escape, &mut tokens)?;
-                *matches = matches_tokens(texts.get(row).as_bytes(), &tokens);
+                *matches = matches_tokens(texts.get(row), &tokens);
             }
         }
         Ok(Flat::new(matches))
@@ -77,22 +77,28 @@ fn tokenize(pattern: &str, escape: char, tokens: &mut Vec<Token>) -> Result<()> 
 }
 
 /// After a mismatch only the latest `%` needs to take more text, so the work is at most text times pattern.
-fn matches_tokens(text: &[u8], tokens: &[Token]) -> bool {
-    let after_character = |at: usize| at + (text[at].leading_ones() as usize).max(1);
+fn matches_tokens(text: Text<'_>, tokens: &[Token]) -> bool {
+    let bytes = text.as_bytes();
+    let after_character = |at: usize| at + (bytes[at].leading_ones() as usize).max(1);
+    // The first place from `at` where the token can match.
+    let skip = |at: usize, token: usize| {
+        let Token::Byte(wanted) = tokens[token] else { return (at, token) };
+        let mut windows = (at..bytes.len()).step_by(WINDOW).map(|at| (at, text.positions(wanted, at)));
+        (
+            windows
+                .find(|&(_, found)| found != 0)
+                .map_or(bytes.len(), |(at, found)| at + found.trailing_zeros() as usize),
+            token,
+        )
+    };
     let (mut at, mut token, mut retry) = (0, 0, None);
-    while at < text.len() {
+    while at < bytes.len() {
         (at, token) = match (tokens.get(token), retry) {
-            (Some(&Token::Byte(byte)), _) if byte == text[at] => (at + 1, token + 1),
+            (Some(&Token::Byte(byte)), _) if byte == bytes[at] => (at + 1, token + 1),
             (Some(Token::AnyCharacter), _) => (after_character(at), token + 1),
             (Some(Token::AnyText), _) if token + 1 == tokens.len() => return true,
-            (Some(Token::AnyText), _) => *retry.insert((at, token + 1)),
-            (_, Some((at, token))) => {
-                let mut at = after_character(at);
-                if let Token::Byte(wanted) = tokens[token] {
-                    at += text[at..].iter().take_while(|&&byte| byte != wanted).count();
-                }
-                *retry.insert((at, token))
-            }
+            (Some(Token::AnyText), _) => *retry.insert(skip(at, token + 1)),
+            (_, Some((at, token))) => *retry.insert(skip(after_character(at), token)),
             (_, None) => return false,
         };
     }

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::column::order::compare_rows;
-use crate::column::{DataType, Flat, ListSpan, Lists, Text};
+use crate::column::{DataType, Flat, ListSpan, Lists, Text, Values};
 use crate::error::{Error, ErrorKind, Result};
 use crate::function::call::Call;
 use crate::function::coerce::common_type;
@@ -61,25 +61,26 @@ pub struct Pool<'a> {
 impl<'a> Pool<'a> {
     fn new(rows: &Rows<'a>, roles: &[Role], element: &DataType) -> Self {
         let columns: Vec<_> = (0..roles.len()).map(|index| rows.flat(index)).collect();
-        let is_alone = roles.iter().filter(|role| matches!(role, Role::Array | Role::Element)).count() == 1;
         let mut elements = Arc::new(Flat::empty(element));
-        let spans = roles.iter().zip(&columns).enumerate().map(|(index, (role, column))| {
+        let spans = roles.iter().enumerate().map(|(index, role)| {
             let (first, stored) = (elements.len() as u32, rows.arguments[index].stored());
-            let slot = |row| if rows.constant(index).is_some() { 0 } else { row };
+            let step = usize::from(rows.constant(index).is_none());
             match role {
-                Role::Array if is_alone => {
-                    elements = column.lists().elements.clone();
-                    column.lists().spans.to_vec()
-                }
                 Role::Array => {
-                    let lists = stored.lists().compact();
-                    Arc::make_mut(&mut elements).append(&lists.elements);
-                    let spans = (0..rows.count).map(|row| lists.spans[slot(row)]);
-                    spans.map(|span| ListSpan { start: first + span.start, ..span }).collect()
+                    let lists = trimmed(stored.lists());
+                    if first == 0 {
+                        elements = lists.elements
+                    } else {
+                        Arc::make_mut(&mut elements).append(&lists.elements)
+                    }
+                    let spans = &*lists.spans;
+                    (0..rows.count)
+                        .map(|row| ListSpan { start: first + spans[row * step].start, ..spans[row * step] })
+                        .collect()
                 }
                 Role::Element => {
                     Arc::make_mut(&mut elements).append(stored);
-                    (0..rows.count).map(|row| ListSpan { start: first + slot(row) as u32, length: 1 }).collect()
+                    (0..rows.count).map(|row| ListSpan { start: first + (row * step) as u32, length: 1 }).collect()
                 }
                 _ => Vec::new(),
             }
@@ -109,8 +110,24 @@ impl<'a> Pool<'a> {
     /// NULL is least, and equal to NULL.
     #[inline]
     pub fn compare(&self, a: u32, b: u32) -> Ordering {
-        compare_rows(&self.elements, a as usize, &self.elements, b as usize)
+        match &*self.elements {
+            Flat { values: Values::I64(integers), validity: None } => integers[a as usize].cmp(&integers[b as usize]),
+            elements => compare_rows(elements, a as usize, elements, b as usize),
+        }
     }
+}
+
+/// The same arrays over few elements but their own. A batch may share its elements with many others.
+fn trimmed(lists: &Lists) -> Lists {
+    let bounds = |(start, end, total): (u32, u32, usize), span: &ListSpan| {
+        (start.min(span.start), end.max(span.start + span.length), total + span.length as usize)
+    };
+    let (start, end, total) = lists.spans.iter().fold((u32::MAX, 0, 0), bounds);
+    if (end - start) as usize > 2 * total {
+        return lists.compact();
+    }
+    let spans = lists.spans.iter().map(|&span| ListSpan { start: span.start - start, ..span }).collect();
+    Lists { spans, elements: Arc::new(lists.elements.slice(start as usize..end as usize)) }
 }
 
 /// A kernel whose loop gets the pool of its arguments. `returns` is given the element type.

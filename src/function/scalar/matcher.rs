@@ -83,6 +83,12 @@ impl Regex {
         translate(source, false).is_ok_and(|translation| translation.backtracks)
     }
 
+    /// The text that it matches, if it matches no other.
+    #[inline]
+    pub fn literal(&self) -> Option<Text<'_>> {
+        if let Engine::Literal(literal) = &self.engine { Some(literal.text()) } else { None }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.source.is_empty()
     }

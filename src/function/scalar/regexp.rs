@@ -96,13 +96,18 @@ fn next_group(text: Text<'_>, regex: &Regex, group: i32, from: &mut usize) -> Re
 }
 
 fn split(text: Text<'_>, regex: &Regex, limit: i32, parts: &mut Vec<Range<usize>>) -> Result<()> {
-    let (mut start, mut from, mut groups, mut count) = (0, 0, Groups::up_to(0), 1);
-    while count != limit && regex.find(text, &mut from, &mut groups)? {
-        let separator = groups.get(0);
-        // An empty match at the start makes no part, and the empty pattern makes none at the end.
-        if separator.end > 0 && !(regex.is_empty() && separator.end == text.len()) {
-            parts.push(start..separator.start);
-            (start, count) = (separator.end, count + 1);
+    let mut start = 0;
+    if let (Some(separator), ..=0) = (regex.literal(), limit) {
+        text.matches_of(separator).for_each(|at| parts.push(std::mem::replace(&mut start, at + separator.len())..at));
+    } else {
+        let (mut from, mut groups, mut count) = (0, Groups::up_to(0), 1);
+        while count != limit && regex.find(text, &mut from, &mut groups)? {
+            let separator = groups.get(0);
+            // An empty match at the start makes no part, and the empty pattern makes none at the end.
+            if separator.end > 0 && !(regex.is_empty() && separator.end == text.len()) {
+                parts.push(start..separator.start);
+                (start, count) = (separator.end, count + 1);
+            }
         }
     }
     parts.push(start..text.len());

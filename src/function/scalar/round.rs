@@ -70,10 +70,10 @@ fn to_digits(call: &Call<'_>, number: DataType, rounding: Rounding) -> Result<Ke
     let parameters = [number.clone(), DataType::Int];
     let Some((precision, scale)) = exact_digits(&number) else {
         let narrow = number == DataType::Float;
-        let kernel = call.map(move |x: f64| {
-            let rounded = decimal::from_double(x, digits, rounding);
-            rounded_to_float(rounded.map_or(x, |rounded| decimal::to_double(rounded, digits)), narrow)
-        });
+        let kernel = call.map(
+            #[inline(always)]
+            move |x: f64| rounded_to_float(decimal::round_double(x, digits, rounding), narrow),
+        );
         return Ok(kernel?.typed(parameters, number));
     };
     let (kept, zeros) = (digits.min(scale.into()), (-digits).max(0));

@@ -86,7 +86,11 @@ fn locate(part: Text<'_>, text: Text<'_>, start: i32) -> usize {
         return usize::from(start >= 1);
     }
     let from = if start == 1 { 0 } else { text.offset_of_char(start as usize - 1) };
-    text.find_from(part, from).map_or(0, |at| text.slice(0..at).char_count() + 1)
+    match text.find_from(part, from) {
+        Some(at) if text.starts_ascii(at) => at + 1,
+        Some(at) => text[..at].chars().count() + 1,
+        None => 0,
+    }
 }
 
 /// As in Hive, a NULL start gives 0.

@@ -133,7 +133,7 @@ fn concat_ws(call: &Call<'_>) -> Kernel {
 fn append_changed(out: &mut Out, text: Text<'_>, change: impl Fn(&u8) -> u8) {
     let (end, mut at) = (out.len() + text.len(), 0);
     loop {
-        out.extend_from_slice(&text.window(at).map(|byte| change(&byte)));
+        out.extend_from_slice(&bytemuck::cast::<_, [u8; WINDOW]>(text.window(at)).map(|byte| change(&byte)));
         at += WINDOW;
         if at >= text.len() {
             return out.truncate(end);
@@ -181,16 +181,17 @@ fn initcap(out: &mut Out, text: Text<'_>) {
 #[inline(always)]
 fn replace(out: &mut Out, text: Text<'_>, old: Text<'_>, new: Text<'_>) -> Result<()> {
     let mut done = 0;
-    while !old.is_empty()
-        && done < text.len()
-        && let Some(at) = text.find_from(old, done)
-    {
+    if old.is_empty() {
+        text.append_to(out);
+        return Ok(());
+    }
+    for at in text.matches_of(old) {
         make_room(out, new.len())?;
-        text.slice(done..at).append_to(out);
+        text.append_part(done..at, out);
         new.append_to(out);
         done = at + old.len();
     }
-    text.slice(done..text.len()).append_to(out);
+    text.append_part(done..text.len(), out);
     Ok(())
 }
 
@@ -239,7 +240,11 @@ fn repeat(out: &mut Out, text: Text<'_>, count: usize) -> Result<()> {
 fn pad(call: &Call<'_>, at_start: bool) -> Result<Kernel> {
     let kernel = call.write(move |out: &mut Out, text: Text, length: i32, padding: Text| -> Result<()> {
         let length = length.max(0) as usize;
-        let (kept, missing) = (text.slice(0..text.offset_of_char(length)), length.saturating_sub(text.char_count()));
+        let count = text.char_count();
+        let (kept, missing) = (
+            if count <= length { text } else { text.slice(0..text.offset_of_char(length)) },
+            length.saturating_sub(count),
+        );
         if !at_start {
             kept.append_to(out);
         }
