@@ -16,7 +16,7 @@ mod window;
 pub use aggregate::{AggregateOptions, aggregate};
 pub use bound::{Accumulator, Aggregate, Argument, Frame, FrameBound, FrameUnits, Scalar, WindowFunction, WindowInput};
 pub use cast::{CastMode, cast, named_moment};
-pub use coerce::{check_implicit_cast, common_type, comparison_type};
+pub use coerce::common_type;
 pub use context::Context;
 pub use entry::{Function, FunctionKind};
 pub use registry::{catalog, kind_of, lookup, scalar};

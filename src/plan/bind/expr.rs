@@ -159,6 +159,10 @@ impl Binder<'_> {
             }
             ExprKind::Cast { value, to, or_null } => {
                 let value = self.expr(value)?;
+                if value.data_type() == to && to.is_integer() && matches!(value, Expr::Literal(_)) {
+                    // Beside a DECIMAL, `3` has one digit but `CAST(3 AS INT)` has ten.
+                    return self.call_cast(value, to, CastMode::Strict, span);
+                }
                 if *or_null { self.cast_in_mode(value, to, CastMode::Try, span) } else { self.cast(value, to, span) }
             }
             ExprKind::Call(call) => self.call(call, span),

@@ -105,6 +105,11 @@ impl Binder<'_> {
         {
             return Ok(Expr::literal(&moment, to.clone()));
         }
+        self.call_cast(value, to, mode, span)
+    }
+
+    /// The cast as a call, even where it changes nothing.
+    pub(super) fn call_cast(&self, value: Expr, to: &DataType, mode: CastMode, span: &Span) -> Result<Expr> {
         let function = function::cast(value.data_type(), to, mode, &self.context).map_err(|error| error.at(span))?;
         Ok(Expr::Call { function: Arc::new(function), arguments: vec![value], span: Some(span.clone()) })
     }
