@@ -11,6 +11,7 @@ use bytes::Bytes;
 use super::buffer::Buffer;
 use super::padded::{Text, WINDOW};
 use super::view::View;
+use crate::runtime::simd::high_bits;
 
 #[derive(Clone, Debug, Default)]
 pub struct Texts {
@@ -68,6 +69,27 @@ impl Texts {
             views: views.into(),
             buffers: if longest > View::INLINE { self.buffers.clone() } else { Arc::default() },
         })
+    }
+
+    /// The same stretch of bytes of each value, cut short where the value ends. `None` unless the stretch starts in
+    /// the first window, fits a view, and is ASCII in every value, as is all before it.
+    pub fn ascii_parts(&self, part: Range<usize>) -> Option<Self> {
+        if part.start > WINDOW || part.len() > View::INLINE {
+            return None;
+        }
+        // For each length of a value: the bits of its bytes that matter, and the length and mask of its part.
+        let by_length: [_; 2 * WINDOW] = std::array::from_fn(|length| {
+            let kept = length.min(part.end).saturating_sub(part.start);
+            ((1u32 << length.min(part.end)) - 1, kept as u128, ((1u128 << (8 * kept)) - 1) << 32)
+        });
+        let (reader, mut views, mut other_bytes) = (self.reader(), vec![View::default(); self.views.len()], 0);
+        for (row, view) in views.iter_mut().enumerate() {
+            let text = reader.get(row);
+            let ((live, length, mask), window) = (by_length[text.len().min(2 * WINDOW - 1)], text.window(part.start));
+            other_bytes |= (high_bits(text.window(0)) | high_bits(window) << part.start) & live;
+            *view = View::from_bits(u128::from_le_bytes(bytemuck::cast(window)) << 32 & mask | length);
+        }
+        (other_bytes == 0).then(|| Self { views: views.into(), buffers: Arc::default() })
     }
 
     #[inline(always)]

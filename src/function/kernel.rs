@@ -107,6 +107,12 @@ impl Kernel {
         Self { parameters, run: Box::new(move |rows| run(&Rows { arguments: &rows.arguments[1..], ..*rows })), ..self }
     }
 
+    /// Tries a faster way to the same results first, which may decline any batch.
+    pub fn with_shortcut(self, shortcut: impl Fn(&Rows<'_>) -> Option<Flat> + Send + Sync + 'static) -> Self {
+        let run = self.run;
+        Self { run: Box::new(move |rows| shortcut(rows).map_or_else(|| run(rows), Ok)), ..self }
+    }
+
     /// Gives its results as text.
     pub fn printed(self) -> Self {
         let (run, unprinted) = (self.run, self.returns);

@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use regex_automata::util::primitives::NonMaxUsize;
 use regex_automata::{Input, PatternID, meta};
@@ -22,8 +23,29 @@ pub struct Regex {
 
 enum Engine {
     Literal(PaddedString),
-    Automata(meta::Regex),
+    Automata(Automata),
     Backtracking(fancy_regex::Regex),
+}
+
+/// The first thread to search with a `meta::Regex` gets its scratch space without a lock, so each has its own clone.
+struct Automata {
+    shared: meta::Regex,
+    clones: Box<[OnceLock<meta::Regex>; Self::CLONES]>,
+}
+
+impl Automata {
+    const CLONES: usize = 64;
+
+    fn new(shared: meta::Regex) -> Self {
+        Self { shared, clones: Box::new([const { OnceLock::new() }; Self::CLONES]) }
+    }
+
+    #[inline]
+    fn for_this_thread(&self) -> &meta::Regex {
+        static THREADS: AtomicUsize = AtomicUsize::new(0);
+        thread_local!(static NUMBER: usize = THREADS.fetch_add(1, Ordering::Relaxed));
+        self.clones[NUMBER.with(|number| number % Self::CLONES)].get_or_init(|| self.shared.clone())
+    }
 }
 
 impl Compile for Regex {
@@ -45,7 +67,7 @@ impl Engine {
             _ if translation.backtracks => fancy_regex::Regex::new(&translation.pattern)
                 .map(Self::Backtracking)
                 .map_err(|cause| invalid(source, &cause.to_string())),
-            _ => meta::Regex::new(&translation.pattern).map(Self::Automata).map_err(|cause| {
+            _ => meta::Regex::new(&translation.pattern).map(Automata::new).map(Self::Automata).map_err(|cause| {
                 // The last line names the fault; those before it quote the translated pattern.
                 let cause = cause.syntax_error().map_or(cause.to_string(), ToString::to_string);
                 invalid(source, cause.lines().last().unwrap_or_default().trim_start_matches("error: "))
@@ -97,7 +119,7 @@ impl Regex {
     pub fn group_count(&self) -> usize {
         match &self.engine {
             Engine::Literal(_) => 0,
-            Engine::Automata(regex) => regex.captures_len() - 1,
+            Engine::Automata(regex) => regex.shared.captures_len() - 1,
             Engine::Backtracking(regex) => regex.captures_len() - 1,
         }
     }
@@ -113,7 +135,7 @@ impl Regex {
     pub fn group_named(&self, name: &str) -> Result<usize> {
         let group = match &self.engine {
             Engine::Literal(_) => None,
-            Engine::Automata(regex) => regex.group_info().to_index(PatternID::ZERO, name),
+            Engine::Automata(regex) => regex.shared.group_info().to_index(PatternID::ZERO, name),
             Engine::Backtracking(regex) => regex.capture_names().position(|known| known == Some(name)),
         };
         group.ok_or_else(|| Error::new(format!("the regular expression '{}' has no group named `{name}`", self.source)))
@@ -132,7 +154,7 @@ impl Regex {
     #[inline]
     pub fn is_match(&self, text: Text<'_>) -> Result<bool> {
         match self.engine_for(text)? {
-            Engine::Automata(regex) => Ok(regex.is_match(text.as_str())),
+            Engine::Automata(regex) => Ok(regex.for_this_thread().is_match(text.as_str())),
             _ => self.find(text, &mut 0, &mut Groups::up_to(0)),
         }
     }
@@ -149,7 +171,7 @@ impl Regex {
                 start.inspect(|&start| groups.set(0, Some(start..start + literal.text().len()))).is_some()
             }
             Engine::Automata(regex) => {
-                regex.search_slots(&Input::new(text.as_str()).range(*from..), &mut groups.0).is_some()
+                regex.for_this_thread().search_slots(&Input::new(text.as_str()).range(*from..), &mut groups.0).is_some()
             }
             Engine::Backtracking(regex) => {
                 let captures = regex.captures_from_pos(text.as_str(), *from).map_err(|cause| {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::column::{Text, WINDOW};
+use crate::column::{Flat, Text, WINDOW};
 use crate::error::Result;
 use crate::function::call::Call;
 use crate::function::entry::Function;
@@ -17,10 +17,11 @@ pub fn functions() -> Vec<Function> {
         .aliases(&["substring"])
         .example("substr('basket', 2, 3)", "ask")
         .default(i32::MAX)
-        .slice(substr),
-        Function::new("left(text, count)", "The first characters.")
-            .example("left('basket', 3)", "bas")
-            .slice(|text: Text, count: i32| 0..text.offset_of_char(count.max(0) as usize)),
+        .bind(|call| Ok(at_fixed_place(call.slice(substr)?, call.constant_integer(1), call.constant_integer(2)))),
+        Function::new("left(text, count)", "The first characters.").example("left('basket', 3)", "bas").bind(|call| {
+            let kernel = call.slice(|text: Text, count: i32| 0..text.offset_of_char(count.max(0) as usize))?;
+            Ok(at_fixed_place(kernel, Some(1), call.constant_integer(1)))
+        }),
         Function::new("right(text, count)", "The last characters.").example("right('007', 2)", "07").slice(right),
         Function::new(
             "split_part(text, separator, number)",
@@ -55,6 +56,13 @@ pub fn functions() -> Vec<Function> {
             .default(" ")
             .slice(|text: Text, characters: Text| trimmed(text, characters, true, true)),
     ]
+}
+
+/// Where the position and length are constants, as when a date is cut from a time, ASCII text needs no counting.
+fn at_fixed_place(kernel: Kernel, start: Option<i64>, length: Option<i64>) -> Kernel {
+    let (Some(start @ 0..256), Some(length @ 0..256)) = (start, length) else { return kernel };
+    let first = start.max(1) as usize - 1;
+    kernel.with_shortcut(move |rows| rows.flat(0).texts().ascii_parts(first..first + length as usize).map(Flat::new))
 }
 
 #[inline(always)]
