@@ -13,10 +13,10 @@ use crate::runtime::{Reservation, Runtime};
 
 const PURPOSE: &str = "grouping";
 
-/// In batches: past the first number of groups a worker stops adding to them unless most rows find their group
-/// there, and past the second it stops anyway.
+/// Past this many batches of groups, a worker only goes on adding to its own while that is cheap:
+/// most rows find their group there or groups are found by index, and they take no more than these bytes.
 const CACHED_GROUPS: usize = 16;
-const MOST_GROUPS: usize = 256;
+const MOST_BYTES: usize = 48 << 20;
 
 /// This much aggregate state, such as the values kept for a median, is as much work as a row.
 const STATE_BYTES_PER_ROW: usize = 32;
@@ -55,12 +55,10 @@ impl<'a> Collector<'a> {
         }
         let before = self.groups.index.count();
         self.groups.update(&self.grouping.feeds[feed], &batch)?;
-        let count = self.groups.index.count();
-        let limit = if (count - before) * 4 > batch.rows { CACHED_GROUPS } else { MOST_GROUPS };
-        let bytes = self.groups.bytes();
+        let (count, bytes) = (self.groups.index.count(), self.groups.bytes());
+        let is_cheap = bytes <= MOST_BYTES && (self.groups.index.is_direct() || (count - before) * 4 <= batch.rows);
         // These groups stay in memory to the end, so they only get a small share of it.
-        self.full =
-            self.runtime.is_large(bytes) || (count > limit * self.runtime.batch_rows && !self.groups.index.is_direct());
+        self.full = self.runtime.is_large(bytes) || (count > CACHED_GROUPS * self.runtime.batch_rows && !is_cheap);
         self.memory.resize(bytes)
     }
 }
