@@ -37,19 +37,13 @@ impl Layout {
 #[derive(Default)]
 pub struct Inputs {
     pub exprs: Vec<Expr>,
-    /// Where the bare columns are, so that a wide table needs no search.
-    columns: HashMap<ColumnId, usize>,
+    positions: HashMap<Expr, usize>,
 }
 
 impl Inputs {
     pub fn position(&mut self, expr: &Expr) -> usize {
-        let known = match expr {
-            Expr::Column(column) => self.columns.get(&column.id).copied(),
-            _ if expr.is_volatile() => None,
-            _ => self.exprs.iter().position(|other| other == expr),
-        };
-        known.unwrap_or_else(|| {
-            self.columns.extend(expr.as_column().map(|column| (column.id, self.exprs.len())));
+        self.positions.get(expr).copied().filter(|_| !expr.is_volatile()).unwrap_or_else(|| {
+            self.positions.insert(expr.clone(), self.exprs.len());
             self.exprs.push(expr.clone());
             self.exprs.len() - 1
         })
