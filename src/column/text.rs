@@ -311,9 +311,9 @@ impl TextBuilder {
         self.make_room();
         let start = self.open.len();
         let outcome = write(&mut self.open);
-        let text = self.open[start..].as_bytes();
+        let text = &self.open[start..];
         if text.len() <= View::INLINE {
-            self.views.push(View::short(text));
+            self.views.push(View::short(text.as_bytes()));
             self.open.truncate(start);
         } else {
             self.views.push(View::within(self.open.as_bytes(), start, text.len(), self.full.len() as u32));
