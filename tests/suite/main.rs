@@ -8,6 +8,7 @@ mod generated;
 mod library;
 mod limits;
 mod output;
+mod reading;
 mod reports;
 mod round_trip;
 mod slt;

@@ -3,7 +3,7 @@
 use super::blocks::Block;
 use super::dialect::Dialect;
 use super::index::Features;
-use super::spans::{Span, Spans};
+use super::spans::{Span, Spans, word_at};
 use crate::column::{Flat, Texts, View};
 
 /// Rows that all have the same number of fields.
@@ -39,9 +39,7 @@ impl Cells<'_> {
             Span { start: start + quoted, end: end - quoted }
         };
         match (padding, quote, has_return) {
-            (true, ..) => {
-                all.copy(selection, buffer, |span| self.trimmed(Span { end: span.end.max(span.start), ..span }))
-            }
+            (true, ..) => all.copy(selection, buffer, |span| self.trimmed(bytes, without_return(span))),
             (_, Some(quote), true) => all.copy(selection, buffer, |span| unquoted(without_return(span), quote)),
             (_, Some(quote), false) => all.copy(selection, buffer, |span| unquoted(span, quote)),
             (_, None, true) => all.copy(selection, buffer, without_return),
@@ -60,7 +58,20 @@ impl Cells<'_> {
     }
 
     #[inline(always)]
-    fn trimmed(&self, span: Span) -> Span {
+    fn trimmed(&self, bytes: &[u8], Span { mut start, mut end }: Span) -> Span {
+        const SPACES: u64 = u64::from_le_bytes([b' '; 8]);
+        if self.dialect.trims {
+            // Runs of spaces differ in length, so their first eight are measured without a branch.
+            start = (start + (word_at(bytes, start as usize) ^ SPACES).trailing_zeros() / 8).min(end);
+            end = (end - (word_at(bytes, end as usize - 8) ^ SPACES).leading_zeros() / 8).max(start);
+        }
+        let is_content = |at: u32| bytes[at as usize] > b' ' && Some(bytes[at as usize]) != self.dialect.quote;
+        let span = Span { start, end };
+        if start == end || is_content(start) && is_content(end - 1) { span } else { self.fully_trimmed(span) }
+    }
+
+    #[inline(never)]
+    fn fully_trimmed(&self, span: Span) -> Span {
         let field = span.of(&self.block.bytes);
         let value = self.dialect.trim(field);
         let value = self.dialect.between_quotes(value).unwrap_or(value);

@@ -2,6 +2,7 @@
 
 use std::mem::MaybeUninit;
 
+use super::spans::fill;
 use crate::column::selection::{SET_BITS, pack_flags};
 use crate::runtime::simd::{self, Level};
 
@@ -12,6 +13,9 @@ pub type Positions = [MaybeUninit<u32>; 72];
 pub trait Isa: Copy {
     /// Sets bit `i` where `bytes[i] == byte`.
     fn find(self, bytes: &[u8; 64], byte: u8) -> u64;
+
+    /// Not zero if any byte is outside ASCII.
+    fn non_ascii(self, bytes: &[u8; 64]) -> u64;
 
     /// Writes `base` plus the position of each set bit to the front of `out`.
     #[inline(always)]
@@ -52,8 +56,15 @@ impl Isa for Portable {
     #[inline(always)]
     fn find(self, bytes: &[u8; 64], byte: u8) -> u64 {
         let mut flags = [false; 64];
-        flags.iter_mut().zip(bytes).for_each(|(flag, other)| *flag = *other == byte);
-        flags.as_chunks().0.iter().rev().fold(0, |bits, group| bits << 8 | u64::from(pack_flags(group)))
+        fill(&mut flags, |at| bytes[at] == byte);
+        let (groups, mut bits) = (flags.as_chunks().0, [0; 8]);
+        fill(&mut bits, |at| pack_flags(&groups[at]));
+        u64::from_le_bytes(bits)
+    }
+
+    #[inline(always)]
+    fn non_ascii(self, bytes: &[u8; 64]) -> u64 {
+        bytemuck::cast::<_, [u64; 8]>(*bytes).iter().fold(0, |all, word| all | word) & 0x8080_8080_8080_8080
     }
 }
 
@@ -78,6 +89,13 @@ mod x86 {
     struct Avx2(());
 
     impl Isa for Avx2 {
+        #[inline(always)]
+        fn non_ascii(self, bytes: &[u8; 64]) -> u64 {
+            let [low, high]: [__m256i; 2] = bytemuck::cast(*bytes);
+            // SAFETY: `self` proves AVX2.
+            u64::from(unsafe { _mm256_movemask_epi8(_mm256_or_si256(low, high)) } as u32)
+        }
+
         #[inline(always)]
         fn find(self, bytes: &[u8; 64], byte: u8) -> u64 {
             let [low, high]: [__m256i; 2] = bytemuck::cast(*bytes);
@@ -110,6 +128,12 @@ mod x86 {
     struct Avx512(());
 
     impl Isa for Avx512 {
+        #[inline(always)]
+        fn non_ascii(self, bytes: &[u8; 64]) -> u64 {
+            // SAFETY: `self` proves AVX-512BW, and `bytes` is one load wide.
+            unsafe { _mm512_movepi8_mask(_mm512_loadu_si512(bytes.as_ptr().cast())) }
+        }
+
         #[inline(always)]
         fn find(self, bytes: &[u8; 64], byte: u8) -> u64 {
             // SAFETY: `self` proves AVX-512BW, and `bytes` is one load wide.

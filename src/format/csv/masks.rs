@@ -2,7 +2,9 @@
 //!
 //! Each 64 bytes become bitmasks of separators, line ends and quotes, and a prefix XOR of the quotes says which
 //! bytes are quoted. That is right only if every quote opens a field, closes one, or is doubled, so the same masks
-//! check it. The masks of 4 KB are made first and then combined, in plain loops that handle several at a time.
+//! check it. Where that fails, a walk over the quotes alone sorts out padding and inch marks.
+//!
+//! The masks of 4 KB are made first and then combined, in plain loops that handle several at a time.
 
 use std::ops::Range;
 
@@ -21,7 +23,7 @@ const AHEAD: usize = TILE_BYTES;
 /// A tile's masks are at `1..=TILE`, with the last of the tile before it at 0, and the next tile's first after them.
 type Masks = [u64; TILE + 2];
 
-/// Indexes `range` of a block's `bytes`, which starts a row. Gives false if the quotes are irregular.
+/// Indexes `range` of a block's `bytes`, which starts a row. Gives false if text follows a closing quote.
 pub struct VectorIndexer<'a> {
     pub bytes: &'a [u8],
     pub range: Range<usize>,
@@ -41,13 +43,14 @@ impl Kernel for VectorIndexer<'_> {
         for start in range.clone().step_by(TILE_BYTES) {
             let length = TILE_BYTES.min(range.end - start);
             if tile.load(isa, &bytes[start..], length, &dialect) {
+                let (quoted, rows) = (tile.quoted, tile.rows);
                 tile.combine::<true>();
-                let starts_field = || {
-                    let last = bytes[range.start..start].iter().rfind(|&&byte| !dialect.is_padding(byte));
-                    last.is_none_or(|&byte| byte == dialect.separator || is_line_end(byte))
-                };
-                if !tile.has_tight_quotes() && !tile.has_padded_quotes(starts_field()) {
-                    return false;
+                if !tile.has_tight_quotes() {
+                    (tile.quoted, tile.rows) = (quoted, rows);
+                    if !tile.keep_field_quotes(&bytes[range.clone()], start - range.start, &dialect) {
+                        return false;
+                    }
+                    tile.combine::<true>();
                 }
             } else {
                 tile.combine::<false>();
@@ -82,8 +85,6 @@ struct Tile {
     closing_quotes: Masks,
     /// All ones if the tile ends inside quotes.
     quoted: u64,
-    /// 1 if the tile ends in padding that follows a closing quote.
-    in_padding: u64,
     /// 1 if the tile ends with an escape character that is not itself escaped.
     escapes_next: u64,
     rows: u64,
@@ -100,14 +101,6 @@ fn after(masks: &Masks, at: usize) -> u64 {
 #[inline(always)]
 fn prefix_xor(bits: u64) -> u64 {
     [1, 2, 4, 8, 16, 32].into_iter().fold(bits, |bits, shift| bits ^ bits << shift)
-}
-
-/// Moves each bit of `starts` past the run of `blanks` that it stands on. The addition's carry does the walking.
-#[inline(always)]
-fn past(blanks: u64, starts: u64, carry: &mut u64) -> u64 {
-    let (sum, overflow) = (starts | *carry).overflowing_add(blanks);
-    *carry = overflow.into();
-    sum & !blanks
 }
 
 /// The bytes that `escapes` take the meaning from. Of a run of them, every other one is itself escaped.
@@ -132,21 +125,8 @@ impl Tile {
     fn new() -> Self {
         let [separators, feeds, returns, quotes, blanks, mut ends, closing_quotes] = [[0; TILE + 2]; 7];
         ends[TILE] = 1 << 63;
-        let (quoted, in_padding, escapes_next, rows, features) = Default::default();
-        Self {
-            separators,
-            feeds,
-            returns,
-            quotes,
-            blanks,
-            ends,
-            closing_quotes,
-            quoted,
-            in_padding,
-            escapes_next,
-            rows,
-            features,
-        }
+        let (quoted, escapes_next, rows, features) = Default::default();
+        Self { separators, feeds, returns, quotes, blanks, ends, closing_quotes, quoted, escapes_next, rows, features }
     }
 
     /// Moves on to the first `length` of `bytes`. Gives whether quotes have any bearing on them.
@@ -159,7 +139,7 @@ impl Tile {
         let (space, tab) =
             (if separator == b' ' { b'\t' } else { b' ' }, if separator == b'\t' { b' ' } else { b'\t' });
         let count = length.div_ceil(64).min(TILE);
-        let mut all_words = [0u64; 8];
+        let mut non_ascii = 0;
         for (at, window) in (1..).zip(&bytes.as_chunks().0[..count]) {
             prefetch(bytes.as_ptr().wrapping_add(AHEAD + (at - 1) * 32));
             let window = &{ *window };
@@ -168,8 +148,7 @@ impl Tile {
             self.returns[at] = isa.find(window, b'\r');
             self.quotes[at] = isa.find(window, quote);
             self.blanks[at] = isa.find(window, space) | isa.find(window, tab);
-            let words: [u64; 8] = bytemuck::cast(*window);
-            all_words = std::array::from_fn(|word| all_words[word] | words[word]);
+            non_ascii |= isa.non_ascii(window);
         }
         self.feeds[TILE + 1] = u64::from(bytes[length] == b'\n');
         if length < TILE_BYTES {
@@ -191,8 +170,8 @@ impl Tile {
         }
         let has_quotes = dialect.quote.is_some() && any(&self.quotes);
         self.features.quotes |= has_quotes;
-        self.features.non_ascii |= all_words.iter().any(|word| word & 0x8080_8080_8080_8080 != 0);
-        has_quotes || self.quoted | self.in_padding | self.closing_quotes[0] >> 63 != 0
+        self.features.non_ascii |= non_ascii != 0;
+        has_quotes || self.quoted | self.closing_quotes[0] >> 63 != 0
     }
 
     /// Finds the ends of fields.
@@ -232,35 +211,51 @@ impl Tile {
         self.ends[at] | self.returns[at]
     }
 
-    /// The quotes and the bytes after quotes that are out of place, if fields start at `starts` and quoted ones
-    /// stop at `stops`. Also the second quotes of pairs.
-    #[inline(always)]
-    fn misplaced(&self, at: usize, starts: u64, stops: u64) -> (u64, u64) {
-        let opening = self.quotes[at] & !self.closing_quotes[at];
-        let doubled = opening & after(&self.closing_quotes, at);
-        ((opening & !starts | stops & !self.stops(at)) & !doubled, doubled)
-    }
-
     /// Whether each quote is doubled, or at the very start or end of its field.
     #[inline(always)]
     fn has_tight_quotes(&mut self) -> bool {
-        let (mut any_misplaced, mut any_doubled) = (self.in_padding, 0);
+        let (mut any_misplaced, mut any_doubled) = (0, 0);
         for at in 1..TILE + 1 {
-            let (misplaced, doubled) = self.misplaced(at, after(&self.ends, at), after(&self.closing_quotes, at));
-            (any_misplaced, any_doubled) = (any_misplaced | misplaced, any_doubled | doubled);
+            let (opening, after_closing) =
+                (self.quotes[at] & !self.closing_quotes[at], after(&self.closing_quotes, at));
+            let doubled = opening & after_closing;
+            any_misplaced |= (opening & !after(&self.ends, at) | after_closing & !self.stops(at)) & !doubled;
+            any_doubled |= doubled;
         }
-        self.features.escapes |= any_doubled != 0;
+        self.features.escapes |= any_doubled != 0 && any_misplaced == 0;
         any_misplaced == 0
     }
 
-    /// The same with padding allowed around a field. `starts_field` says that only padding is before the tile.
-    #[inline(always)]
-    fn has_padded_quotes(&mut self, starts_field: bool) -> bool {
-        let mut in_leading_padding = u64::from(starts_field);
-        (1..TILE + 1).all(|at| {
-            let starts = past(self.blanks[at], after(&self.ends, at), &mut in_leading_padding);
-            let stops = past(self.blanks[at], after(&self.closing_quotes, at), &mut self.in_padding);
-            self.misplaced(at, starts, stops).0 == 0
-        })
+    /// Forgets the quotes that stand in the middle of unquoted fields. The tile is at `start` in `text`.
+    /// Gives false if anything but padding follows a closing quote.
+    #[inline(never)]
+    fn keep_field_quotes(&mut self, text: &[u8], start: usize, dialect: &Dialect) -> bool {
+        let is_content = |byte: &&u8| !dialect.is_padding(**byte);
+        let is_bound = |byte: &u8| *byte == dialect.separator || is_line_end(*byte);
+        let may_close =
+            |at: usize| text[at + 1] == text[at] || text[at + 1..].iter().find(is_content).is_some_and(is_bound);
+        let (mut quoted, mut closed_at) = (self.quoted != 0, (self.closing_quotes[0] >> 63 == 1).then(|| start - 1));
+        if closed_at.is_some_and(|at| !may_close(at)) {
+            return false;
+        }
+        for (first, quotes) in (start..).step_by(64).zip(&mut self.quotes[1..=TILE]) {
+            let mut left = *quotes;
+            while left != 0 {
+                let at = first + left.trailing_zeros() as usize;
+                left &= left - 1;
+                if quoted {
+                    (quoted, closed_at) = (false, Some(at));
+                    if !may_close(at) {
+                        return false;
+                    }
+                } else if closed_at.is_some_and(|closed| closed + 1 == at) {
+                    (quoted, self.features.escapes) = (true, true);
+                } else {
+                    quoted = text[..at].iter().rfind(is_content).is_none_or(is_bound);
+                    *quotes &= !(u64::from(!quoted) << (at - first));
+                }
+            }
+        }
+        true
     }
 }

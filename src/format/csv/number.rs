@@ -2,12 +2,13 @@
 
 use smallvec::SmallVec;
 
-use crate::column::parse::Reader;
+use crate::column::decimal::power_of_ten;
+use crate::column::parse::{self, Reader};
 
 const CURRENCY_SIGNS: &str = "$€£¥￥₹₩₽₺₫₪฿₴₦₱";
 
-/// Thousands separators that are nobody's decimal mark.
-const NEUTRAL_SEPARATORS: &str = " '\u{A0}\u{202F}’";
+/// Up to here, a double holds every integer.
+const EXACT_IN_DOUBLE: u64 = 1 << f64::MANTISSA_DIGITS;
 
 /// How the numbers of one column are written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -40,7 +41,8 @@ impl Thousands {
 }
 
 impl Notation {
-    pub fn read(&self, text: &[u8]) -> Option<Number> {
+    #[inline]
+    pub fn read<'a>(&self, text: &'a [u8]) -> Option<Number<'a>> {
         Number::parse(text, self.decimal.unwrap_or(b'.')).filter(|number| {
             self.thousands.admits(number.thousands)
                 && (self.decimal.is_some() || !number.has_mark)
@@ -50,13 +52,17 @@ impl Notation {
 }
 
 #[derive(Debug, Default)]
-pub struct Number {
-    /// The same number as SQL would write it.
-    pub plain: SmallVec<[u8; 32]>,
-    /// The part before the decimal mark, without its sign; `u64::MAX` if that is too small to hold it.
-    pub whole: u64,
+pub struct Number<'a> {
+    /// The digits with their separators and exponent.
+    text: &'a [u8],
+    decimal: u8,
+    is_negative: bool,
+    /// The digits as an integer, and those before the decimal mark. `u64::MAX` stands for any that are greater.
+    digits: u64,
+    whole: u64,
+    fraction_digits: usize,
     pub has_mark: bool,
-    pub has_exponent: bool,
+    has_exponent: bool,
     pub has_plus: bool,
     /// Whether the spelling is a code's, which a number would lose: `007`, `+4915112345`, `12E3`.
     pub is_code: bool,
@@ -64,84 +70,116 @@ pub struct Number {
     pub currency: Option<char>,
 }
 
-impl Number {
-    pub fn parse(text: &[u8], decimal: u8) -> Option<Self> {
+impl<'a> Number<'a> {
+    #[inline]
+    pub fn parse(text: &'a [u8], decimal: u8) -> Option<Self> {
         /// The least whole number with `+` before it that is taken for a telephone number.
         const PHONE_NUMBER: u64 = 1_000_000;
-        let (mut reader, mut number) = (Reader(text), Self::default());
+        let (mut reader, mut number) = (Reader(text), Self { decimal, ..Self::default() });
         number.currency = currency_before(&mut reader);
         let bracketed = reader.eat(b'(');
-        number.has_plus = !bracketed && reader.eat(b'+');
-        if bracketed || !number.has_plus && (reader.eat(b'-') || reader.eat_word("−".as_bytes())) {
-            number.plain.push(b'-');
-        }
+        let sign = eat_char(&mut reader, |sign| !bracketed && matches!(sign, '+' | '-' | '−'));
+        (number.has_plus, number.is_negative) = (sign == Some('+'), bracketed || matches!(sign, Some('-' | '−')));
         number.currency = number.currency.or_else(|| currency_before(&mut reader));
 
-        let mut digits = number.read_whole(&mut reader, decimal)?;
+        let start = reader.0;
+        let has_whole = number.read_whole(&mut reader)?;
         number.has_mark = reader.eat(decimal);
         if number.has_mark {
-            number.plain.push(b'.');
-            digits += number.copy_digits(&mut reader).len();
+            number.fraction_digits = number.read_digits(&mut reader);
         }
-        if reader.eat(b'e') || reader.eat(b'E') {
-            number.has_exponent = true;
-            let sign = reader.take_while(|byte| matches!(byte, b'+' | b'-'));
-            number.is_code |= sign.is_empty() && !number.has_mark;
-            number.plain.push(b'e');
-            number.plain.extend_from_slice(sign);
-            if sign.len() > 1 || number.copy_digits(&mut reader).is_empty() {
-                return None;
-            }
+        number.has_exponent = reader.eat(b'e') || reader.eat(b'E');
+        if number.has_exponent {
+            number.is_code |= !(reader.eat(b'+') || reader.eat(b'-') || number.has_mark);
+            reader.take_while(u8::is_ascii_digit).first()?;
         }
+        number.text = &start[..start.len() - reader.0.len()];
         number.is_code |= number.has_plus && !number.is_fractional() && number.whole >= PHONE_NUMBER;
 
-        // Accounting systems write `12.50-`.
-        if number.has_mark && !number.has_plus && number.plain[0] != b'-' && reader.eat(b'-') {
-            number.plain.insert(0, b'-');
+        let mut is_closed = !bracketed;
+        if !reader.is_done() {
+            // Accounting systems write `12.50-`.
+            number.is_negative |= number.has_mark && !bracketed && sign.is_none() && reader.eat(b'-');
+            number.currency = number.currency.or_else(|| currency_after(&mut reader));
+            is_closed = is_closed || reader.eat(b')');
+            number.currency = number.currency.or_else(|| currency_after(&mut reader));
         }
-        number.currency = number.currency.or_else(|| currency_after(&mut reader));
-        let closed = !bracketed || reader.eat(b')');
-        number.currency = number.currency.or_else(|| currency_after(&mut reader));
-        (digits > 0 && closed && reader.is_done()).then_some(number)
+        ((has_whole || number.fraction_digits > 0) && is_closed && reader.is_done()).then_some(number)
     }
 
     pub fn is_fractional(&self) -> bool {
         self.has_mark || self.has_exponent
     }
 
+    /// The same number as SQL would write it.
+    pub fn plain(&self) -> SmallVec<[u8; 32]> {
+        let kept = self.text.iter().filter_map(|&byte| match byte {
+            b'0'..=b'9' | b'e' | b'E' | b'-' => Some(byte),
+            _ => (byte == self.decimal).then_some(b'.'),
+        });
+        self.is_negative.then_some(b'-').into_iter().chain(kept).collect()
+    }
+
+    /// The value, if it is a whole number that a BIGINT holds.
+    #[inline]
+    pub fn integer(&self) -> Option<i64> {
+        /// Leaves room for the 19 digits of a BIGINT.
+        const SCALE: u8 = 19;
+        if !self.is_fractional() {
+            return i64::try_from(i128::from(self.whole) * if self.is_negative { -1 } else { 1 }).ok();
+        }
+        let (unscaled, unit) = (parse::decimal(&self.plain(), 38, SCALE)?, power_of_ten(SCALE));
+        (unscaled % unit == 0).then(|| i64::try_from(unscaled / unit).ok())?
+    }
+
+    #[inline]
+    pub fn double(&self) -> Option<f64> {
+        let size = if !self.has_exponent && self.digits <= EXACT_IN_DOUBLE && self.fraction_digits <= 18 {
+            // Both numbers are exact, so their quotient is the nearest double.
+            self.digits as f64 / power_of_ten(self.fraction_digits as u8) as i64 as f64
+        } else if self.decimal == b'.' && self.thousands.is_none() {
+            parse::float(self.text)?
+        } else {
+            parse::float::<f64>(&self.plain())?.abs()
+        };
+        size.is_finite().then_some(if self.is_negative { -size } else { size })
+    }
+
     /// Whether a DOUBLE keeps every digit of the whole part.
+    #[inline]
     pub fn fits_double(&self) -> bool {
-        let is_finite = || fast_float2::parse::<f64, _>(&self.plain).is_ok_and(f64::is_finite);
-        self.whole <= 1 << f64::MANTISSA_DIGITS && (!self.has_exponent || is_finite())
+        self.whole <= EXACT_IN_DOUBLE && (!self.has_exponent || self.double().is_some())
     }
 
-    fn copy_digits<'a>(&mut self, reader: &mut Reader<'a>) -> &'a [u8] {
-        let digits = reader.take_while(u8::is_ascii_digit);
-        self.plain.extend_from_slice(digits);
-        digits
+    /// Gives how many there were.
+    #[inline(always)]
+    fn read_digits(&mut self, reader: &mut Reader<'_>) -> usize {
+        let before = reader.0.len();
+        while let [digit @ b'0'..=b'9', rest @ ..] = reader.0 {
+            (self.digits, reader.0) = (self.digits.saturating_mul(10).saturating_add((digit - b'0').into()), rest);
+        }
+        before - reader.0.len()
     }
 
-    /// Reads digits in groups of three, or of two before the last as in India. Gives how many there were.
-    fn read_whole(&mut self, reader: &mut Reader<'_>, decimal: u8) -> Option<usize> {
-        let sign = self.plain.len();
-        let first = self.copy_digits(reader);
-        let mut group = 3;
+    /// Reads digits in groups of three, or of two before the last as in India. Gives whether there were any.
+    #[inline(always)]
+    fn read_whole(&mut self, reader: &mut Reader<'_>) -> Option<bool> {
+        let starts_with_zero = reader.0.first() == Some(&b'0');
+        let (first, mut group) = (self.read_digits(reader), 3);
         while let Some((separator, rest @ [b'0'..=b'9', ..])) = next_char(reader.0)
-            && (NEUTRAL_SEPARATORS.contains(separator) || matches!(separator, '.' | ','))
-            && separator != char::from(decimal)
+            && separator != char::from(self.decimal)
+            && matches!(separator, '.' | ',' | ' ' | '\'' | '\u{A0}' | '\u{202F}' | '’')
         {
             reader.0 = rest;
-            group = self.copy_digits(reader).len();
-            let is_first_sound = matches!(first, [b'1'..=b'9', ..]) && first.len() <= 3;
-            let is_indian = group == 2 && separator == ',' && first.len() <= 2;
-            if !is_first_sound || group != 3 && !is_indian || *self.thousands.get_or_insert(separator) != separator {
+            group = self.read_digits(reader);
+            let is_indian = group == 2 && separator == ',' && first <= 2;
+            let is_sound = !starts_with_zero && (1..=3).contains(&first) && (group == 3 || is_indian);
+            if !is_sound || *self.thousands.get_or_insert(separator) != separator {
                 return None;
             }
         }
-        let digits = &self.plain[sign..];
-        self.is_code = matches!(digits, [b'0', _, ..]);
-        self.whole = digits.iter().fold(0, |sum, digit| sum.saturating_mul(10).saturating_add((digit - b'0').into()));
-        (group == 3).then_some(digits.len())
+        (self.is_code, self.whole) = (starts_with_zero && first > 1, self.digits);
+        (group == 3).then_some(first > 0)
     }
 }
 
@@ -168,14 +206,17 @@ fn eat_char(reader: &mut Reader<'_>, wanted: impl Fn(char) -> bool) -> Option<ch
     Some(found)
 }
 
+#[inline]
 fn is_currency(sign: char) -> bool {
     sign == '$' || !sign.is_ascii() && CURRENCY_SIGNS.contains(sign)
 }
 
+#[inline]
 fn currency_before(reader: &mut Reader<'_>) -> Option<char> {
     eat_char(reader, is_currency).inspect(|_| while eat_char(reader, char::is_whitespace).is_some() {})
 }
 
+#[inline]
 fn currency_after(reader: &mut Reader<'_>) -> Option<char> {
     let mut ahead = *reader;
     eat_char(&mut ahead, char::is_whitespace);

@@ -31,32 +31,23 @@ pub struct Reading {
 }
 
 impl Reading {
-    fn number(&self, text: &[u8]) -> Option<Number> {
+    #[inline]
+    fn number<'a>(&self, text: &'a [u8]) -> Option<Number<'a>> {
         self.notation.read(text).filter(|number| self.is_declared || !number.is_code)
     }
 
     fn integer(&self, text: &[u8], (least, most): (i64, i64)) -> Option<i64> {
         let number =
             self.number(text).filter(|number| self.is_declared || !number.is_fractional() && !number.has_plus)?;
-        let value = match number.is_fractional() {
-            false => parse::integer(&number.plain)?,
-            true => {
-                /// Leaves room for the 19 digits of a BIGINT.
-                const SCALE: u8 = 19;
-                let (unscaled, unit) = (parse::decimal(&number.plain, 38, SCALE)?, power_of_ten(SCALE));
-                (unscaled % unit == 0).then(|| i64::try_from(unscaled / unit).ok())??
-            }
-        };
-        (least..=most).contains(&value).then_some(value)
+        number.integer().filter(|value| (least..=most).contains(value))
     }
 
     fn double(&self, text: &[u8]) -> Option<f64> {
         let Some(number) = self.number(text) else { return non_finite(text) };
-        let value = match self.data_type {
-            DataType::Float => parse::float::<f32>(&number.plain)?.into(),
-            _ => parse::float::<f64>(&number.plain)?,
-        };
-        (value.is_finite() && (self.is_declared || number.fits_double())).then_some(value)
+        match self.data_type {
+            DataType::Float => parse::float::<f32>(&number.plain()).filter(|value| value.is_finite()).map(f64::from),
+            _ => number.double().filter(|_| self.is_declared || number.fits_double()),
+        }
     }
 
     fn day(&self, text: &[u8], has_time: bool, formats: &Formats) -> Option<i64> {
@@ -133,7 +124,7 @@ impl<'a> Checker<'a> {
                 values.into()
             }
             DataType::Decimal { precision, scale } => {
-                let read = |span: Span| parse::decimal(&reading.number(span.of(bytes))?.plain, precision, scale);
+                let read = |span: Span| parse::decimal(&reading.number(span.of(bytes))?.plain(), precision, scale);
                 if data_type.physical() == Physical::I128 {
                     let mut values: Vec<i128> = values.into_iter().map(i128::from).collect();
                     rest.fill(&mut values, read);

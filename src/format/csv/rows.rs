@@ -150,11 +150,12 @@ impl<'a> Shaper<'a> {
         !self.layout.trailing_separator || index.bounds[1..].chunks(width).all(|row| ends_empty(bytes, row, dialect))
     }
 
+    #[inline]
     fn is_blank(&self, row: &[u32]) -> bool {
         row_text(&self.block.bytes, row).iter().all(|&byte| self.layout.dialect.is_filler(byte))
     }
 
-    #[inline(never)]
+    #[inline]
     fn is_skipped(&self, row: &[u32]) -> bool {
         let text = row_text(&self.block.bytes, row);
         if self.layout.dialect.comment.is_some_and(|comment| text.first() == Some(&comment)) {

@@ -4,7 +4,6 @@ use std::net::Ipv4Addr;
 
 use super::datetime::{Day, Formats, Time};
 use super::number::{Number, Thousands, non_finite};
-use crate::column::parse;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Kind {
@@ -131,7 +130,7 @@ impl Shape {
             return non_finite(text).map(|_| shape);
         };
         let is_either = point.is_some() && comma.is_some();
-        let is_fractional = |number: &Option<Number>| number.as_ref().is_some_and(Number::is_fractional);
+        let is_fractional = |number: &Option<Number<'_>>| number.as_ref().is_some_and(Number::is_fractional);
         let is_spaced = number.thousands.is_some() && !has_either_mark && number.currency.is_none();
         let is_address = text.len() > 12 && str::from_utf8(text).is_ok_and(|text| text.parse::<Ipv4Addr>().is_ok());
         let shape = Self { currency: number.currency, ..Self::new(Kind::Number) }
@@ -140,7 +139,7 @@ impl Shape {
             .with(Trait::Plus, number.has_plus)
             .with(Trait::Currency, number.currency.is_some())
             .with(Trait::BeyondDouble, !number.fits_double())
-            .with(Trait::BeyondBigInt, !number.is_fractional() && parse::integer(&number.plain).is_none())
+            .with(Trait::BeyondBigInt, !number.is_fractional() && number.integer().is_none())
             .with(Trait::NeedsPoint, has_either_mark && comma.is_none())
             .with(Trait::NeedsComma, point.is_none())
             .with(Trait::PointFraction, is_fractional(&point))

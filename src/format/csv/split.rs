@@ -1,4 +1,4 @@
-//! Splits lines into fields: with the vector index where its assumption holds, and else with `csv-core`.
+//! Splits lines into fields: with the vector index, or with `csv-core` if they are misquoted or hold comments.
 
 use std::ops::Range;
 

@@ -13,10 +13,11 @@ use super::oracle::{assert_all_ways_agree, levels};
 use super::split::Splitter;
 use crate::column::Value;
 
-/// A field as a careful writer leaves it, with `padding` around it.
+/// A field that is plain, quoted or has an inch mark, with `padding` around it.
 fn field(padding: &'static str) -> impl Strategy<Value = String> {
     let quoted = "[ab ,\"\r\né]{0,20}|[a\n,]{60,200}".prop_map(|text| format!("\"{}\"", text.replace('"', "\"\"")));
-    (padding, prop_oneof!["[a-cé]{1,18}", quoted], padding).prop_map(|(left, text, right)| left + &text + &right)
+    (padding, prop_oneof![9 => "[a-cé]{1,18}", 9 => quoted, 1 => "a[a\"]{1,3}"], padding)
+        .prop_map(|(left, text, right)| left + &text + &right)
 }
 
 /// Rows of one width, with line ends of every kind.
