@@ -83,6 +83,8 @@ struct Tile {
     /// The separators and line ends outside quotes.
     ends: Masks,
     closing_quotes: Masks,
+    /// All ones where the 64 bytes start inside quotes.
+    starts_quoted: Masks,
     /// All ones if the tile ends inside quotes.
     quoted: u64,
     /// 1 if the tile ends with an escape character that is not itself escaped.
@@ -123,10 +125,23 @@ fn any(masks: &Masks) -> bool {
 impl Tile {
     #[inline(always)]
     fn new() -> Self {
-        let [separators, feeds, returns, quotes, blanks, mut ends, closing_quotes] = [[0; TILE + 2]; 7];
+        let [separators, feeds, returns, quotes, blanks, mut ends, closing_quotes, starts_quoted] = [[0; TILE + 2]; 8];
         ends[TILE] = 1 << 63;
         let (quoted, escapes_next, rows, features) = Default::default();
-        Self { separators, feeds, returns, quotes, blanks, ends, closing_quotes, quoted, escapes_next, rows, features }
+        Self {
+            separators,
+            feeds,
+            returns,
+            quotes,
+            blanks,
+            ends,
+            closing_quotes,
+            starts_quoted,
+            quoted,
+            escapes_next,
+            rows,
+            features,
+        }
     }
 
     /// Moves on to the first `length` of `bytes`. Gives whether quotes have any bearing on them.
@@ -177,11 +192,10 @@ impl Tile {
     /// Finds the ends of fields.
     #[inline(always)]
     fn combine<const QUOTES: bool>(&mut self) {
-        let mut starts_quoted = [0; TILE + 1];
         if QUOTES {
             let mut quoted = self.quoted;
             for at in 1..TILE + 1 {
-                starts_quoted[at] = quoted;
+                self.starts_quoted[at] = quoted;
                 quoted ^= u64::from(self.quotes[at].count_ones() & 1).wrapping_neg();
             }
             self.quoted = quoted;
@@ -189,7 +203,7 @@ impl Tile {
         let (mut rows, mut returns, mut padding) = (0, 0, 0);
         for at in 1..TILE + 1 {
             // An opening quote counts as quoted, and a closing one does not.
-            let quoted = if QUOTES { prefix_xor(self.quotes[at]) ^ starts_quoted[at] } else { 0 };
+            let quoted = if QUOTES { prefix_xor(self.quotes[at]) ^ self.starts_quoted[at] } else { 0 };
             let before_feeds = self.feeds[at] >> 1 | self.feeds[at + 1] << 63;
             let line_ends = (self.feeds[at] | self.returns[at] & !before_feeds) & !quoted;
             self.ends[at] = self.separators[at] & !quoted | line_ends;
