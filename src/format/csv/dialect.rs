@@ -79,11 +79,25 @@ impl Dialect {
         }
     }
 
-    /// The position of the first quote or escape character.
-    #[inline]
+    /// The position of the first quote or escape character. Values are too short to be worth a call to `memchr`.
+    #[inline(always)]
     pub fn find_escape(&self, quoted: &[u8]) -> Option<usize> {
-        let quote = self.quote?;
-        memchr::memchr2(quote, self.escape.unwrap_or(quote), quoted)
+        const ONES: u64 = u64::from_le_bytes([1; 8]);
+        let (quote, escape) = (self.quote?, self.escape.or(self.quote)?);
+        let Some(last) = quoted.len().checked_sub(8) else {
+            return quoted.iter().position(|&byte| byte == quote || byte == escape);
+        };
+        let mut at = 0;
+        loop {
+            let word = u64::from_le_bytes(*quoted[at..].first_chunk()?);
+            // The lowest byte that is zero is the lowest to have its top bit set by the subtraction.
+            let zeros = |byte: u8| (word ^ (ONES * u64::from(byte))).wrapping_sub(ONES) & !word & ONES << 7;
+            let found = zeros(quote) | zeros(escape);
+            if found != 0 || at == last {
+                return (found != 0).then_some(at + found.trailing_zeros() as usize / 8);
+            }
+            at = (at + 8).min(last);
+        }
     }
 
     /// Appends the value that is written as `quoted` between quotes.

@@ -88,6 +88,10 @@ impl CsvOptions {
             "mode" => self.mode = mode(value).ok_or_else(|| expected("FAILFAST, DROPMALFORMED or PERMISSIVE"))?,
             // Quoted line breaks are always read, so there is nothing to switch.
             "multiline" => _ = flag()?,
+            "ignoreleadingwhitespace" | "ignoretrailingwhitespace" if flag()? => {}
+            "ignoreleadingwhitespace" | "ignoretrailingwhitespace" => {
+                return Err(expected("true").hint("Stoa trims every value that is not quoted"));
+            }
             "skiprows" => self.skip_rows = Some(count()?),
             "skipfooter" => self.skip_footer = Some(count()?),
             "decimal" if matches!(value, "." | ",") => self.decimal = value.bytes().next(),

@@ -229,6 +229,8 @@ impl Sniffer<'_> {
         let width = if has_header || declared.is_empty() { first.len() - 1 } else { declared.len() };
         let is_last_unnamed = cells[0].len() == width && width > 1 && Cell::reach(&cells[0]) < width;
         let may_drop_last = is_last_unnamed && declared.len() != width;
+        // One value is enough to keep a last column that has no name, so for that every row is looked at.
+        let data = data.take(if may_drop_last { usize::MAX } else { HEAD_ROWS });
         let (columns, trailing_separator) = match self.options.verbatim {
             true => (width, false),
             false => columns(data.map(|row| (row.len() - 1, ends_empty(bytes, row, &dialect))), width, may_drop_last),
