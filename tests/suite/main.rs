@@ -9,6 +9,8 @@ mod library;
 mod limits;
 mod output;
 mod reading;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod reports;
 mod round_trip;
 mod slt;

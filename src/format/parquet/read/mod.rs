@@ -2,6 +2,7 @@
 //!
 //! Nothing in a file is trusted: each length, code and value is checked before it is used.
 
+mod alp;
 mod column;
 mod convert;
 mod file;

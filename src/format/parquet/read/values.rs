@@ -2,7 +2,9 @@
 
 use bytes::Bytes;
 use parquet::basic::{Encoding, Type as Physical};
+use parquet::data_type::{DoubleType, FloatType};
 
+use super::alp;
 use super::schema::Leaf;
 use crate::error::{Error, Result};
 use crate::format::parquet::bits::Hybrid;
@@ -39,6 +41,7 @@ pub enum Decoder {
         width: usize,
         next: usize,
     },
+    Alp(alp::Floats),
     Deltas(Deltas),
     /// Each value follows its length.
     Counted(Bytes),
@@ -78,6 +81,8 @@ impl Decoder {
             (Encoding::BYTE_STREAM_SPLIT, _) if width > 0 && bytes.len().is_multiple_of(width) => {
                 Self::Split { bytes, width, next: 0 }
             }
+            (Encoding::ALP, Physical::FLOAT) => Self::Alp(alp::floats::<FloatType>(bytes)?),
+            (Encoding::ALP, Physical::DOUBLE) => Self::Alp(alp::floats::<DoubleType>(bytes)?),
             (Encoding::DELTA_BINARY_PACKED, Physical::INT32 | Physical::INT64) => Self::Deltas(Deltas::new(bytes)?),
             (Encoding::DELTA_LENGTH_BYTE_ARRAY, Physical::BYTE_ARRAY) => Self::Joined(Joined::new(bytes)?),
             (Encoding::DELTA_BYTE_ARRAY, Physical::BYTE_ARRAY | Physical::FIXED_LEN_BYTE_ARRAY) => {
@@ -118,6 +123,7 @@ impl Decoder {
                 *next = wanted.end;
                 Raw::Fixed(joined.into())
             }
+            Self::Alp(floats) => Raw::Fixed(floats(count)?),
             Self::Deltas(deltas) => Raw::Integers(deltas.read(count)?),
             Self::Counted(bytes) => Raw::Binary(counted(bytes, count)?),
             Self::Joined(joined) => Raw::Binary(joined.read(count)?),

@@ -5,10 +5,10 @@ use parquet::data_type::{ByteArray, FixedLenByteArray};
 use parquet::file::statistics::{Statistics, ValueStatistics};
 
 use crate::column::order::compare_rows;
-use crate::column::{Flat, Primitive, Texts, Values};
+use crate::column::{Flat, Primitive, Text, Texts, Values, WINDOW};
 use crate::format::parquet::bits::pack;
 use crate::format::parquet::delta::put_deltas;
-use crate::runtime::simd::vectorized;
+use crate::runtime::simd::{matching_bytes, vectorized};
 
 /// Longer text is left out of statistics, which every reader of the file has to parse.
 const MAX_STATISTIC_BYTES: usize = 256;
@@ -43,50 +43,59 @@ pub fn put_plain(values: &Flat, physical: Physical, out: &mut Vec<u8>) {
         (Values::F64(values), Physical::FLOAT) => out.extend(values.iter().flat_map(|&it| (it as f32).to_le_bytes())),
         (Values::F64(values), _) => out.extend(values.iter().flat_map(|it| it.to_le_bytes())),
         _ => {
-            for text in values.texts().iter() {
-                out.extend((text.len() as u32).to_le_bytes());
-                out.extend_from_slice(text.as_bytes());
+            let reader = values.texts().reader();
+            for text in (0..values.len()).map(|row| reader.get(row)) {
+                out.extend_from_slice(&(text.len() as u32).to_le_bytes());
+                text.append_to(out);
             }
         }
     }
 }
 
 #[inline(always)]
-fn common_prefix(left: &[u8], right: &[u8]) -> usize {
-    let length = left.len().min(right.len());
-    if length < 8 {
-        return left.iter().zip(right).take_while(|(a, b)| a == b).count();
-    }
-    let word = |text: &[u8], at: usize| text[at..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes));
-    // The last word overlaps the one before it.
-    for at in (0..length - 8).step_by(8).chain([length - 8]) {
-        let difference = word(left, at) ^ word(right, at);
-        if difference != 0 {
-            return at + difference.trailing_zeros() as usize / 8;
+fn common_prefix(left: Text<'_>, right: Text<'_>) -> usize {
+    let (length, mut at) = (left.len().min(right.len()), 0);
+    loop {
+        let same = matching_bytes(left.window(at), right.window(at)).trailing_ones() as usize;
+        if same < WINDOW || at + WINDOW >= length {
+            return length.min(at + same);
         }
+        at += WINDOW;
     }
-    length
+}
+
+#[inline(always)]
+fn is_before(left: Text<'_>, right: Text<'_>) -> bool {
+    let shared = common_prefix(left, right);
+    left.as_bytes().get(shared) < right.as_bytes().get(shared)
 }
 
 /// Whether, in a sample, most of each value repeats the start of the one before.
 fn shares_prefixes(texts: &Texts) -> bool {
-    let pairs = texts.iter().zip(texts.iter().skip(1)).take(64);
-    let (shared, all) = pairs.fold((0, 0), |(shared, all), (before, text)| {
-        (shared + common_prefix(before.as_bytes(), text.as_bytes()), all + text.len())
-    });
+    let reader = texts.reader();
+    let pairs = (1..texts.views().len().min(64)).map(|row| (reader.get(row - 1), reader.get(row)));
+    let (shared, all) =
+        pairs.fold((0, 0), |(shared, all), (before, text)| (shared + common_prefix(before, text), all + text.len()));
     shared * 2 > all
 }
 
 fn put_prefixed(parts: &[Flat], out: &mut Vec<u8>) {
     let count = parts.iter().map(Flat::len).sum();
     let (mut prefixes, mut lengths, mut suffixes) = (Vec::with_capacity(count), Vec::with_capacity(count), Vec::new());
-    let mut before: &[u8] = &[];
+    let mut before = Text::prefix_of("", 0);
     for part in parts {
-        for text in part.texts().iter().map(str::as_bytes) {
+        let reader = part.texts().reader();
+        for text in (0..part.len()).map(|row| reader.get(row)) {
             let prefix = common_prefix(before, text);
             prefixes.push(prefix as i64);
             lengths.push((text.len() - prefix) as i64);
-            suffixes.extend_from_slice(&text[prefix..]);
+            if text.len() - prefix <= WINDOW {
+                let end = suffixes.len() + text.len() - prefix;
+                suffixes.extend_from_slice(&text.window(prefix));
+                suffixes.truncate(end);
+            } else {
+                suffixes.extend_from_slice(&text.as_bytes()[prefix..]);
+            }
             before = text;
         }
     }
@@ -130,7 +139,11 @@ impl Extremes {
                 // No comparison with a NaN holds, so only those at the start could be taken.
                 ordered(&values[values.iter().take_while(|value| value.is_nan()).count()..])
             }
-            _ => ends(values.texts().iter(), |a, b| a < b).map(|ends| Flat::new(Texts::from_iter(ends))),
+            _ => {
+                let reader = values.texts().reader();
+                let found = ends((0..values.len()).map(|row| reader.get(row)), is_before);
+                found.map(|ends| Flat::new(Texts::from_iter(ends.map(Text::as_str))))
+            }
         };
         let Some(found) = found else { return };
         let (least, greatest) = self.ends.get_or_insert_with(|| (found.slice(0..1), found.slice(1..2)));
