@@ -78,6 +78,9 @@ fn bounds_of(expr: &Expr, known: Known<'_>) -> Option<Bounds> {
             let keeps_order = from.is_numeric() && function.returns.is_numeric()
                 || (from, &function.returns) == (&DataType::Date, &DataType::Timestamp);
             let inner = bounds_of(&arguments[0], known).filter(|_| keeps_order)?;
+            if !inner.may_have_values {
+                return Some(Bounds { least: None, greatest: None, ..inner });
+            }
             // If both ends convert, so does all between them, and the cast neither fails nor makes a NULL.
             let cast = |end: Option<Vector>| (function.kernel)(&[end?], 1).ok().filter(|it| it.value(0) != Value::Null);
             Some(Bounds { least: Some(cast(inner.least)?), greatest: Some(cast(inner.greatest)?), ..inner })

@@ -18,7 +18,7 @@ fn mutations(file: &[u8], places: impl Iterator<Item = usize>) -> impl Iterator<
 
 /// `None` if reading fails, as it then must in the file's name.
 fn read(bench: &mut Bench, file: &[u8]) -> Option<String> {
-    bench.folder.write("t.parquet", file);
+    bench.replace(file);
     let rows = bench.values("SELECT * FROM '${dir}/t.parquet'");
     let rows = rows.inspect_err(|error| assert!(error.to_string().contains("t.parquet"), "{error}"));
     rows.ok().map(|rows| format!("{rows:?}"))

@@ -112,9 +112,15 @@ impl Bench {
         Self { folder, session }
     }
 
+    pub fn replace(&self, file: &[u8]) {
+        // Some file systems wait for the disk when a file is overwritten.
+        _ = std::fs::remove_file(self.folder.path("t.parquet"));
+        self.folder.write("t.parquet", file);
+    }
+
     /// Makes the file `t.parquet` and the view `t` of it.
     pub fn load(&mut self, file: &[u8]) -> Result<()> {
-        self.folder.write("t.parquet", file);
+        self.replace(file);
         self.session.execute("CREATE OR REPLACE TEMPORARY VIEW t USING parquet OPTIONS (path '${dir}/t.parquet')")
     }
 

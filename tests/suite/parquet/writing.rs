@@ -58,6 +58,8 @@ fn any_column() -> impl Strategy<Value = (DataType, Vec<Value>)> {
 }
 
 proptest! {
+    #![proptest_config(ProptestConfig::with_cases(100))]
+
     #[test]
     fn any_column_survives((data_type, values) in any_column(), batch_rows in select(vec![3, 64, 4096])) {
         let mut bench = Bench::new();

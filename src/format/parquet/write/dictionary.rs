@@ -1,33 +1,41 @@
 //! Numbers the distinct values of a column.
 //!
-//! Every value is looked up by one word. A number is its own word; text has its hash, and is compared afterwards.
-//! A table's dictionaries do not fit the cache together, so each step of a lookup is taken for a whole batch, in a
-//! loop whose loads do not wait for one another.
+//! A table's dictionaries do not fit the cache together, so a lookup touches as few lines as it can: one slot and one
+//! record. Each step is taken for a whole batch, in a loop whose loads do not wait for one another.
+//!
+//! ```text
+//! slot:   | tag: bits of the hash | place: a number's code, or where a text's record starts |
+//! record: | code: u32 | length: u32 | the text, padded to the next place |
+//! ```
 
 use crate::column::hash::mix;
 use crate::column::{Flat, Text, Texts, Values, WINDOW, selection};
 use crate::runtime::simd::prefetch;
 
-/// A slot that holds no code.
+const PLACE_BITS: u32 = 22;
+const PLACE: u32 = (1 << PLACE_BITS) - 1;
+
+/// A slot that holds nothing. No entry has its place.
 const EMPTY: u32 = u32::MAX;
 
-/// So many slots for each entry let nearly every lookup end at its first.
-const SLOTS_PER_ENTRY: usize = 4;
+/// Records start at multiples of this.
+const PLACE_BYTES: usize = 8;
+const HEADER_BYTES: usize = 8;
 
-/// How many rows ahead the text of an entry is fetched.
-const LOOKAHEAD: usize = 16;
+/// How many rows ahead a record is fetched.
+const LOOKAHEAD: usize = 24;
 
 #[derive(Default)]
 pub struct Dictionary {
-    /// Codes, by open addressing. The length is zero or a power of two.
+    /// Open addressing. The length is zero or a power of two.
     slots: Vec<u32>,
-    /// The word of each code.
-    words: Vec<u64>,
     layout: Layout,
-    /// For text, each entry's start and length in `text`.
-    spans: Vec<(u32, u32)>,
-    /// The entries end to end, and then a window's worth of room.
-    text: String,
+    /// For each code, the bits of its number, or the hash of its text.
+    words: Vec<u64>,
+    /// For text, the place of each code.
+    places: Vec<u32>,
+    /// The records, and then a window's worth of room.
+    records: Vec<u8>,
     /// How many values have been looked up.
     pub uses: usize,
 }
@@ -46,23 +54,23 @@ impl Dictionary {
     }
 
     pub fn text_bytes(&self) -> usize {
-        self.text.len()
+        self.records.len()
     }
 
-    /// The code of each value. `None` for a layout that is never coded, or if two texts share a hash.
+    /// The code of each value. `None` for a layout that is never coded, or if the dictionary overflows.
     pub fn codes(&mut self, values: &Flat) -> Option<Vec<u32>> {
-        match &values.values {
-            Values::I64(values) => Some(self.number(bytemuck::cast_slice(values)).0),
-            Values::F64(values) => {
-                self.layout = Layout::Floats;
-                Some(self.number(bytemuck::cast_slice(values)).0)
-            }
-            Values::Text(texts) => {
-                self.layout = Layout::Text;
-                self.text_codes(texts)
-            }
-            _ => None,
+        self.uses += values.len();
+        if self.slots.is_empty() {
+            self.grow();
         }
+        let codes;
+        (self.layout, codes) = match &values.values {
+            Values::I64(values) => (Layout::Integers, self.number_codes(bytemuck::cast_slice(values))),
+            Values::F64(values) => (Layout::Floats, self.number_codes(bytemuck::cast_slice(values))),
+            Values::Text(texts) => (Layout::Text, self.text_codes(texts)),
+            _ => return None,
+        };
+        codes
     }
 
     /// The entries with these codes.
@@ -74,8 +82,9 @@ impl Dictionary {
             Layout::Text => {
                 let mut joined = Vec::new();
                 let end = |&code: &u32| {
-                    let (start, length) = self.spans[code as usize];
-                    Text::prefix_of(&self.text[start as usize..], length as usize).append_to(&mut joined);
+                    if let Some((_, length, room)) = record(&self.records, self.places[code as usize]) {
+                        joined.extend_from_slice(&room[..length]);
+                    }
                     joined.len() as u32
                 };
                 let ends: Vec<u32> = codes.iter().map(end).collect();
@@ -84,86 +93,135 @@ impl Dictionary {
         }
     }
 
+    fn number_codes(&mut self, words: &[u64]) -> Option<Vec<u32>> {
+        let (mut codes, known) = (self.likely_places(words), &*self.words);
+        let misses = |(&code, &word): (&u32, &u64)| *known.get(code as usize).unwrap_or(&!word) != word;
+        for row in selection::flagged(&codes.iter().zip(words).map(misses).collect::<Vec<_>>()) {
+            let word = words[row as usize];
+            codes[row as usize] = match self.find(word, |code| (self.words[code as usize] == word).then_some(code)) {
+                Some(code) => code,
+                None => self.insert(word, self.len())?,
+            };
+        }
+        Some(codes)
+    }
+
     fn text_codes(&mut self, texts: &Texts) -> Option<Vec<u32>> {
         let (reader, mut hashes) = (texts.reader(), vec![0; texts.views().len()]);
         for (row, hash) in hashes.iter_mut().enumerate() {
             *hash = hash_of(reader.get(row));
         }
-        let (codes, new_rows) = self.number(&hashes);
-        self.text.truncate(self.text.len().saturating_sub(WINDOW));
-        for text in new_rows.iter().map(|&row| texts.get(row as usize)) {
-            self.spans.push((self.text.len() as u32, text.len() as u32));
-            self.text.push_str(text);
-        }
-        self.text.extend(['\0'; WINDOW]);
-
-        let spans: Vec<_> = codes.iter().map(|&code| self.spans[code as usize]).collect();
-        let (bytes, mut all_match) = (self.text.as_bytes(), true);
-        for (row, &(start, length)) in spans.iter().enumerate() {
-            if let Some(&(start, length)) = spans.get(row + LOOKAHEAD) {
-                prefetch(&bytes[start as usize]);
-                prefetch(&bytes[(start + length) as usize]);
+        let (mut codes, mut misses, records) = (self.likely_places(&hashes), Vec::new(), &*self.records);
+        for row in 0..codes.len() {
+            if let Some(&place) = codes.get(row + LOOKAHEAD)
+                && let Some(start) = records.get(place as usize * PLACE_BYTES..).filter(|rest| !rest.is_empty())
+            {
+                prefetch(&start[0]);
+                prefetch(&start[(HEADER_BYTES + reader.get(row + LOOKAHEAD).len()).min(start.len() - 1)]);
             }
-            let text = reader.get(row);
-            all_match &= text.len() == length as usize && stands_at(text, &bytes[start as usize..]);
+            match code_at(records, codes[row], reader.get(row)) {
+                Some(code) => codes[row] = code,
+                None => misses.push(row),
+            }
         }
-        all_match.then_some(codes)
+        for row in misses {
+            let (text, hash) = (reader.get(row), hashes[row]);
+            codes[row] = match self.find(hash, |place| code_at(&self.records, place, text)) {
+                Some(code) => code,
+                None => self.insert_text(hash, text)?,
+            };
+        }
+        Some(codes)
     }
 
-    /// The code of each word, and the rows that brought a new one.
-    fn number(&mut self, words: &[u64]) -> (Vec<u32>, Vec<u32>) {
-        self.uses += words.len();
-        if self.slots.is_empty() {
-            self.grow();
+    /// For each word, the first place with its tag, or else one that no entry has.
+    fn likely_places(&self, words: &[u64]) -> Vec<u32> {
+        let slots = &*self.slots;
+        let shift = 64 - slots.len().trailing_zeros();
+        // Only the place is left of a slot whose tag is the word's.
+        let first = |&word: &u64| slots[(spread(word) >> shift) as usize] ^ tag(word);
+        let mut places: Vec<u32> = words.iter().map(first).collect();
+        for row in selection::flagged(&places.iter().map(|&place| place > PLACE).collect::<Vec<_>>()) {
+            places[row as usize] = self.find(words[row as usize], Some).unwrap_or(PLACE);
         }
-        let (slots, known) = (&*self.slots, &*self.words);
-        let mut codes: Vec<u32> = words.iter().map(|&word| slots[home(word, slots)]).collect();
-        // An empty slot yields a word that cannot match.
-        let misses = |(&code, &word): (&u32, &u64)| *known.get(code as usize).unwrap_or(&!word) != word;
-        let mut rows = selection::flagged(&codes.iter().zip(words).map(misses).collect::<Vec<_>>());
-        rows.retain(|&row| {
-            let (word, count) = (words[row as usize], self.len());
-            let slot = self.slot_of(word);
-            codes[row as usize] = if self.slots[slot] == EMPTY { self.insert(slot, word) } else { self.slots[slot] };
-            self.len() > count
-        });
-        (codes, rows)
+        places
     }
 
-    /// The slot that holds `word`, or else the empty one where it belongs.
+    /// The first thing that `confirm` makes of a place with the word's tag.
     #[inline(always)]
-    fn slot_of(&self, word: u64) -> usize {
-        let mut slot = home(word, &self.slots);
-        while self.words.get(self.slots[slot] as usize).is_some_and(|&other| other != word) {
-            slot = (slot + 1) & (self.slots.len() - 1);
-        }
-        slot
+    fn find(&self, word: u64, confirm: impl Fn(u32) -> Option<u32>) -> Option<u32> {
+        let filled = self.probes(word).map(|slot| self.slots[slot]).take_while(|&slot| slot != EMPTY);
+        filled.map(|slot| slot ^ tag(word)).filter(|&place| place <= PLACE).find_map(confirm)
     }
 
-    fn insert(&mut self, slot: usize, word: u64) -> u32 {
-        let code = self.words.len() as u32;
-        self.slots[slot] = code;
+    #[inline(always)]
+    fn probes(&self, word: u64) -> impl Iterator<Item = usize> + use<> {
+        let count = self.slots.len();
+        ((spread(word) >> (64 - count.trailing_zeros())) as usize..).map(move |slot| slot & (count - 1))
+    }
+
+    fn insert_text(&mut self, hash: u64, text: Text<'_>) -> Option<u32> {
+        let start = self.records.len().saturating_sub(WINDOW);
+        self.places.push((start / PLACE_BYTES) as u32);
+        let code = self.insert(hash, start / PLACE_BYTES)?;
+        self.records.truncate(start);
+        for part in [&code.to_le_bytes(), &(text.len() as u32).to_le_bytes(), text.as_bytes()] {
+            self.records.extend_from_slice(part);
+        }
+        self.records.resize(self.records.len().next_multiple_of(PLACE_BYTES) + WINDOW, 0);
+        Some(code)
+    }
+
+    /// Gives the next code to an entry, unless its place is beyond what a slot holds.
+    fn insert(&mut self, word: u64, place: usize) -> Option<u32> {
+        self.fill_slot(word, u32::try_from(place).ok().filter(|&place| place < PLACE)?);
         self.words.push(word);
-        if self.words.len() * SLOTS_PER_ENTRY > self.slots.len() {
+        // While the slots fit the cache, more of them save mispredicted branches. After that, fewer save misses.
+        let slots_per_entry = if self.slots.len() < 1 << 14 { 8 } else { 2 };
+        if self.len() * slots_per_entry > self.slots.len() {
             self.grow();
         }
-        code
+        Some(self.len() as u32 - 1)
+    }
+
+    fn fill_slot(&mut self, word: u64, place: u32) {
+        let free = self.probes(word).find(|&slot| self.slots[slot] == EMPTY).expect("the probes never end");
+        self.slots[free] = tag(word) | place;
     }
 
     #[cold]
     fn grow(&mut self) {
         self.slots = vec![EMPTY; (self.slots.len() * 2).max(256)];
-        for code in 0..self.words.len() {
-            let slot = self.slot_of(self.words[code]);
-            self.slots[slot] = code as u32;
+        for code in 0..self.len() {
+            self.fill_slot(self.words[code], self.places.get(code).copied().unwrap_or(code as u32));
         }
     }
 }
 
-/// The first slot to try. The top bits of a product with the golden ratio spread a range of integers evenly.
+/// The top bits of a product with the golden ratio spread a range of integers evenly.
 #[inline(always)]
-fn home(word: u64, slots: &[u32]) -> usize {
-    ((word ^ word >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - slots.len().trailing_zeros())) as usize
+fn spread(word: u64) -> u64 {
+    (word ^ word >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15)
+}
+
+#[inline(always)]
+fn tag(word: u64) -> u32 {
+    (spread(word) >> 8) as u32 & !PLACE
+}
+
+/// The code and length in a record, and all bytes from its text on.
+#[inline(always)]
+fn record(records: &[u8], place: u32) -> Option<(u32, usize, &[u8])> {
+    let (header, room) = records.get(place as usize * PLACE_BYTES..).filter(|_| place != PLACE)?.split_first_chunk()?;
+    let header = u64::from_le_bytes(*header);
+    Some((header as u32, (header >> 32) as usize, room))
+}
+
+/// The code in a record, if it holds `text`.
+#[inline(always)]
+fn code_at(records: &[u8], place: u32, text: Text<'_>) -> Option<u32> {
+    let (code, length, room) = record(records, place)?;
+    (length == text.len() && stands_at(text, room)).then_some(code)
 }
 
 /// For each count of bytes, a window in which only so many are set.
@@ -208,14 +266,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn texts_that_share_a_hash_are_not_taken_for_one() {
+    fn texts_that_share_a_hash_get_their_own_codes() {
         let column = |text: &str| Flat::new(Texts::from_iter([text]));
         for other in ["a text of more than one windoW", "a text", "A text of more than one window"] {
             let mut dictionary = Dictionary::default();
             assert_eq!(dictionary.codes(&column("a text of more than one window")), Some(vec![0]));
-            dictionary.words[0] = hash_of(Text::prefix_of(other, other.len()));
+            dictionary.words[0] = hash_of(column(other).texts().reader().get(0));
             dictionary.grow();
-            assert_eq!(dictionary.codes(&column(other)), None, "{other}");
+            assert_eq!([(); 2].map(|()| dictionary.codes(&column(other))), [Some(vec![1]), Some(vec![1])], "{other}");
         }
     }
 }

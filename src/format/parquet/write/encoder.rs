@@ -10,7 +10,7 @@ use parquet::schema::types::SchemaDescPtr;
 use super::chunk::{EncodedChunk, encode_chunk};
 use super::page::Codec;
 use super::schema::schema_of;
-use super::stage::{Segment, Stager};
+use super::stage::{Segment, Stager, stage_all};
 use crate::column::{Batch, Field};
 use crate::error::Result;
 use crate::format::encoder::Encoder;
@@ -127,8 +127,7 @@ fn reservation(runtime: &Runtime) -> Reservation {
 
 impl Encoder for ParquetEncoder {
     fn encode(&self, batch: &Batch) -> Piece {
-        let segments: Vec<Segment> =
-            self.stagers.iter().zip(&batch.columns).map(|(stager, it)| stager.stage(it)).collect();
+        let segments = stage_all(&self.stagers, &batch.columns);
         Piece::Staged { size: segments.iter().map(Segment::bytes).sum(), content: Box::new((batch.rows, segments)) }
     }
 

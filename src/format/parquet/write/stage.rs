@@ -12,7 +12,7 @@ use crate::runtime::lock;
 
 /// A dictionary is retired at either of these sizes.
 const MAX_ENTRIES: usize = 1 << 17;
-const MAX_TEXT_BYTES: usize = 4 << 20;
+const MAX_TEXT_BYTES: usize = 6 << 20;
 
 /// A retired dictionary has paid if each entry was used this often.
 const PAYING_USES: usize = 3;
@@ -68,14 +68,30 @@ impl Segment {
 /// Stages the batches of one column, on any number of threads.
 #[derive(Default)]
 pub struct Stager {
-    /// The dictionaries that no thread is using. There are only as many as have been needed at once.
-    idle: Mutex<Vec<SharedDictionary>>,
+    /// The dictionaries that no thread is using, each with its number of uses. More are made only when none is idle.
+    idle: Mutex<Vec<(usize, SharedDictionary)>>,
+    /// How many threads are at work on the column.
+    busy: AtomicUsize,
     /// How many more values go uncoded.
     pause: AtomicUsize,
 }
 
+/// Stages each column of a batch.
+pub fn stage_all(stagers: &[Stager], columns: &[Vector]) -> Vec<Segment> {
+    // A column that another thread is at waits its turn until the end. A second dictionary would crowd the cache.
+    let pairs = || stagers.iter().zip(columns);
+    let if_free = |(stager, column): (&Stager, _)| (stager.busy.load(Relaxed) == 0).then(|| stager.stage(column));
+    let staged: Vec<_> = pairs().map(if_free).collect();
+    staged
+        .into_iter()
+        .zip(pairs())
+        .map(|(done, (stager, column))| done.unwrap_or_else(|| stager.stage(column)))
+        .collect()
+}
+
 impl Stager {
-    pub fn stage(&self, column: &Vector) -> Segment {
+    fn stage(&self, column: &Vector) -> Segment {
+        self.busy.fetch_add(1, Relaxed);
         let column = column.flat();
         let (mut repetitions, mut definitions) = (Vec::new(), Vec::new());
         let (scalars, rows) = match (&column.values, &column.validity) {
@@ -96,6 +112,7 @@ impl Stager {
         let value_bytes = scalars.bytes();
         let coded = if value_bytes <= MAX_TEXT_BYTES { self.code(&scalars) } else { None };
         let values = coded.unwrap_or_else(|| Staged::Plain(scalars.compact()));
+        self.busy.fetch_sub(1, Relaxed);
         Segment { entries: column.len().max(definitions.len()), repetitions, definitions, values, value_bytes }
     }
 
@@ -104,12 +121,14 @@ impl Stager {
         if self.pause.fetch_update(Relaxed, Relaxed, shorten).is_ok() {
             return None;
         }
-        let shared = lock(&self.idle).pop().unwrap_or_default();
+        let (_, shared) = lock(&self.idle).pop().unwrap_or_default();
         let mut dictionary = lock(&shared);
         let codes = dictionary.codes(values)?;
         let has_room = dictionary.len() < MAX_ENTRIES && dictionary.text_bytes() < MAX_TEXT_BYTES;
         if has_room {
-            lock(&self.idle).push(shared.clone());
+            let mut idle = lock(&self.idle);
+            idle.push((dictionary.uses, shared.clone()));
+            idle.sort_by_key(|(uses, _)| *uses);
         } else if dictionary.uses < dictionary.len() * PAYING_USES {
             self.pause.store(PAUSE_VALUES, Relaxed);
         }

@@ -5,7 +5,7 @@ use parquet::data_type::{ByteArray, FixedLenByteArray};
 use parquet::file::statistics::{Statistics, ValueStatistics};
 
 use crate::column::order::compare_rows;
-use crate::column::{Flat, Primitive, Text, Texts, Values, WINDOW};
+use crate::column::{Flat, PaddedString, Primitive, Text, Texts, Values, WINDOW};
 use crate::format::parquet::bits::pack;
 use crate::format::parquet::delta::put_deltas;
 use crate::runtime::simd::{matching_bytes, vectorized};
@@ -82,7 +82,8 @@ fn shares_prefixes(texts: &Texts) -> bool {
 fn put_prefixed(parts: &[Flat], out: &mut Vec<u8>) {
     let count = parts.iter().map(Flat::len).sum();
     let (mut prefixes, mut lengths, mut suffixes) = (Vec::with_capacity(count), Vec::with_capacity(count), Vec::new());
-    let mut before = Text::prefix_of("", 0);
+    let nothing = PaddedString::new("");
+    let mut before = nothing.text();
     for part in parts {
         let reader = part.texts().reader();
         for text in (0..part.len()).map(|row| reader.get(row)) {
