@@ -98,8 +98,9 @@ fn another_reader_gets_the_same_rows_from_each_encoding() {
 fn row_groups_keep_their_order_and_shrink_to_fit_the_memory() {
     let mut bench = Bench::new();
     bench.session.set_memory_limit(4 << 20);
-    // The first dictionaries of `slow` fill up and are replaced. Those of `id` fill up and are given up.
-    let file = own_file(&mut bench.session, "SELECT id, id div 4 AS slow, string(id % 7) AS few FROM range(1700000)");
+    // The dictionaries of `slow` fill up and are replaced. That of `id` is given up.
+    let file =
+        own_file(&mut bench.session, "SELECT id, double(id div 4) AS slow, string(id % 7) AS few FROM range(1700000)");
     assert!(footer(&file).num_row_groups() > 4);
     bench.session.set_memory_limit(1 << 30);
     bench.load(&file).unwrap();

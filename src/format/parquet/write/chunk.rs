@@ -125,6 +125,9 @@ impl<'a> Recoder<'a> {
             let mut is_used = vec![false; lock(source).len()];
             for (_, codes) in coded.iter().filter(|(other, _)| Arc::ptr_eq(other, source)) {
                 codes.iter().for_each(|&code| is_used[code as usize] = true);
+                if !is_used.contains(&false) {
+                    break;
+                }
             }
             let used = Some(selection::flagged(&is_used)).filter(|used| used.len() <= limit)?;
             let values = lock(source).take(&used);

@@ -8,7 +8,7 @@
 //! record: | code: u32 | length: u32 | the text, padded to the next place |
 //! ```
 
-use crate::column::hash::mix;
+use crate::column::hash::wide_word;
 use crate::column::{Flat, Text, Texts, Values, WINDOW, selection};
 use crate::runtime::simd::prefetch;
 
@@ -110,6 +110,7 @@ impl Dictionary {
         let (reader, mut hashes) = (texts.reader(), vec![0; texts.views().len()]);
         for (row, hash) in hashes.iter_mut().enumerate() {
             *hash = hash_of(reader.get(row));
+            prefetch(&self.slots[home(*hash, &self.slots)]);
         }
         let (mut codes, mut misses, records) = (self.likely_places(&hashes), Vec::new(), &*self.records);
         for row in 0..codes.len() {
@@ -137,9 +138,8 @@ impl Dictionary {
     /// For each word, the first place with its tag, or else one that no entry has.
     fn likely_places(&self, words: &[u64]) -> Vec<u32> {
         let slots = &*self.slots;
-        let shift = 64 - slots.len().trailing_zeros();
         // Only the place is left of a slot whose tag is the word's.
-        let first = |&word: &u64| slots[(spread(word) >> shift) as usize] ^ tag(word);
+        let first = |&word: &u64| slots[home(word, slots)] ^ tag(word);
         let mut places: Vec<u32> = words.iter().map(first).collect();
         for row in selection::flagged(&places.iter().map(|&place| place > PLACE).collect::<Vec<_>>()) {
             places[row as usize] = self.find(words[row as usize], Some).unwrap_or(PLACE);
@@ -157,7 +157,7 @@ impl Dictionary {
     #[inline(always)]
     fn probes(&self, word: u64) -> impl Iterator<Item = usize> + use<> {
         let count = self.slots.len();
-        ((spread(word) >> (64 - count.trailing_zeros())) as usize..).map(move |slot| slot & (count - 1))
+        (home(word, &self.slots)..).map(move |slot| slot & (count - 1))
     }
 
     fn insert_text(&mut self, hash: u64, text: Text<'_>) -> Option<u32> {
@@ -204,6 +204,12 @@ fn spread(word: u64) -> u64 {
     (word ^ word >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15)
 }
 
+/// The first slot to try.
+#[inline(always)]
+fn home(word: u64, slots: &[u32]) -> usize {
+    (spread(word) >> (64 - slots.len().trailing_zeros())) as usize
+}
+
 #[inline(always)]
 fn tag(word: u64) -> u32 {
     (spread(word) >> 8) as u32 & !PLACE
@@ -239,7 +245,8 @@ const KEPT: [u128; WINDOW + 1] = {
 fn fold_windows<T>(text: Text<'_>, mut state: T, step: impl Fn(T, usize, u128, u128) -> T) -> T {
     let mut at = 0;
     loop {
-        state = step(state, at, u128::from_le_bytes(text.window(at)), KEPT[WINDOW.min(text.len() - at)]);
+        state =
+            step(state, at, u128::from_le_bytes(bytemuck::cast(text.window(at))), KEPT[WINDOW.min(text.len() - at)]);
         at += WINDOW;
         if at >= text.len() {
             return state;
@@ -249,9 +256,7 @@ fn fold_windows<T>(text: Text<'_>, mut state: T, step: impl Fn(T, usize, u128, u
 
 #[inline(always)]
 fn hash_of(text: Text<'_>) -> u64 {
-    fold_windows(text, mix(!0, text.len() as u64), |hash, _, window, mask| {
-        mix(mix(hash, (window & mask) as u64), ((window & mask) >> 64) as u64)
-    })
+    fold_windows(text, text.len() as u64, |hash, _, window, mask| wide_word(window & mask ^ u128::from(hash) << 64))
 }
 
 /// Whether `room`, which is a window longer than `text`, starts with it.

@@ -128,7 +128,10 @@ fn reservation(runtime: &Runtime) -> Reservation {
 impl Encoder for ParquetEncoder {
     fn encode(&self, batch: &Batch) -> Piece {
         let segments = stage_all(&self.stagers, &batch.columns);
-        Piece::Staged { size: segments.iter().map(Segment::bytes).sum(), content: Box::new((batch.rows, segments)) }
+        Piece::Staged {
+            size: segments.iter().map(|segment| segment.bytes).sum(),
+            content: Box::new((batch.rows, segments)),
+        }
     }
 
     fn begin(&self, out: &mut dyn Write) -> io::Result<()> {

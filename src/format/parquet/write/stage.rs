@@ -33,6 +33,8 @@ pub struct Segment {
     pub values: Staged,
     /// What the values take uncoded.
     pub value_bytes: usize,
+    /// The memory that the segment holds, with the text that it added to a dictionary.
+    pub bytes: usize,
 }
 
 /// The scalars that are not NULL.
@@ -54,14 +56,6 @@ impl Staged {
             Self::Plain(values) => values.clone(),
             Self::Coded(dictionary, codes) => lock(dictionary).take(codes),
         }
-    }
-}
-
-impl Segment {
-    /// The memory that it holds.
-    pub fn bytes(&self) -> usize {
-        let values = if let Staged::Coded(_, codes) = &self.values { size_of_val(&**codes) } else { self.value_bytes };
-        size_of::<Self>() + self.repetitions.len() + self.definitions.len() + values
     }
 }
 
@@ -111,29 +105,45 @@ impl Stager {
         let scalars = rows.map_or_else(|| scalars.clone(), |rows| scalars.take(&rows));
         let value_bytes = scalars.bytes();
         let coded = if value_bytes <= MAX_TEXT_BYTES { self.code(&scalars) } else { None };
-        let values = coded.unwrap_or_else(|| Staged::Plain(scalars.compact()));
+        let (values, held) = coded.unwrap_or_else(|| (Staged::Plain(scalars.compact()), value_bytes));
+        let bytes = size_of::<Segment>() + repetitions.len() + definitions.len() + held;
         self.busy.fetch_sub(1, Relaxed);
-        Segment { entries: column.len().max(definitions.len()), repetitions, definitions, values, value_bytes }
+        Segment { entries: column.len().max(definitions.len()), repetitions, definitions, values, value_bytes, bytes }
     }
 
-    fn code(&self, values: &Flat) -> Option<Staged> {
+    /// The coded values, and the memory that they add.
+    fn code(&self, values: &Flat) -> Option<(Staged, usize)> {
         let shorten = |pause: usize| (pause > 0).then(|| pause.saturating_sub(values.len()));
         if self.pause.fetch_update(Relaxed, Relaxed, shorten).is_ok() {
             return None;
         }
         let (_, shared) = lock(&self.idle).pop().unwrap_or_default();
         let mut dictionary = lock(&shared);
+        let before = dictionary.text_bytes();
         let codes = dictionary.codes(values)?;
+        let added = size_of_val(&*codes) + dictionary.text_bytes() - before;
         let has_room = dictionary.len() < MAX_ENTRIES && dictionary.text_bytes() < MAX_TEXT_BYTES;
-        if has_room {
+        if is_dense(values, dictionary.len()) {
+            self.pause.store(PAUSE_VALUES, Relaxed);
+        } else if has_room {
             let mut idle = lock(&self.idle);
             idle.push((dictionary.uses, shared.clone()));
             idle.sort_by_key(|(uses, _)| *uses);
         } else if dictionary.uses < dictionary.len() * PAYING_USES {
             self.pause.store(PAUSE_VALUES, Relaxed);
         }
-        Some(Staged::Coded(shared.clone(), codes))
+        Some((Staged::Coded(shared.clone(), codes), added))
     }
+}
+
+/// Whether these are integers of so many kinds, and so close together, that their codes are hardly shorter than their
+/// differences. Those are found without a dictionary's cache misses.
+fn is_dense(values: &Flat, entries: usize) -> bool {
+    const MANY: usize = 4096;
+    const SPREAD: u64 = 16;
+    let Values::I64(values) = &values.values else { return false };
+    let range = || values.iter().max().zip(values.iter().min()).map(|(greatest, least)| greatest.abs_diff(*least));
+    entries > MANY && range().is_some_and(|range| range < SPREAD * entries as u64)
 }
 
 fn innermost(column: &Flat) -> &Flat {

@@ -92,7 +92,7 @@ fn put_prefixed(parts: &[Flat], out: &mut Vec<u8>) {
             lengths.push((text.len() - prefix) as i64);
             if text.len() - prefix <= WINDOW {
                 let end = suffixes.len() + text.len() - prefix;
-                suffixes.extend_from_slice(&text.window(prefix));
+                suffixes.extend_from_slice(bytemuck::bytes_of(&text.window(prefix)));
                 suffixes.truncate(end);
             } else {
                 suffixes.extend_from_slice(&text.as_bytes()[prefix..]);
