@@ -132,7 +132,7 @@ fn unreadable(format: &str) -> Error {
 
 /// All that decides what a table reads.
 #[derive(PartialEq)]
-struct Key {
+pub(super) struct Key {
     path: String,
     options: Options,
     columns: Vec<Field>,
@@ -164,10 +164,10 @@ impl FileCache {
         lock(&self.0).iter_mut().for_each(|(key, _)| *key = None);
     }
 
-    pub(super) fn remember(&self, table: Arc<dyn Table>) {
+    pub(super) fn remember(&self, key: Option<Key>, table: &Arc<dyn Table>) {
         let entries = &mut *lock(&self.0);
         entries.retain(|(key, known)| key.is_some() || known.label() != table.label());
-        entries.push((None, table));
+        entries.push((key, table.clone()));
     }
 
     pub fn paths(&self) -> Vec<PathBuf> {
@@ -196,7 +196,7 @@ impl OpenFiles {
             return Ok(table.clone());
         }
         let table = self.read(source, files)?;
-        lock(&self.cache.0).push((key, table.clone()));
+        self.cache.remember(key, &table);
         Ok(table)
     }
 

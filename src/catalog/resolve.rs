@@ -104,7 +104,7 @@ impl Catalog {
             Entry::View(view) => Relation::View(Arc::new(view_of(*view)?)),
             Entry::Table(table) => {
                 let table = open_table(self.folders(*table)?)?;
-                self.files.cache.remember(table.clone());
+                self.files.cache.remember(None, &table);
                 lock(&self.used).tables.push(table.clone());
                 Relation::Table(table)
             }
@@ -127,7 +127,8 @@ impl Catalog {
 
     /// The files of a table that [`Self::entry`] gave.
     pub fn folders(&self, table: TableDefinition) -> Result<TableFolders> {
-        let folders = TableFolders::new(table, &self.warehouse, &self.files)?;
+        let mut folders = TableFolders::new(table, &self.warehouse, &self.files)?;
+        folders.notes_strays = true;
         if folders.table.location.is_some() {
             self.hold_folder(&folders.root.to_string_lossy())?;
         }

@@ -25,6 +25,8 @@ pub struct TableFolders {
     /// For an external table it may also be a file or a glob.
     pub root: PathBuf,
     files: OpenFiles,
+    /// Whether to note folders that are no partitions. Only a reader may be misled by them.
+    pub(in crate::catalog) notes_strays: bool,
 }
 
 impl TableFolders {
@@ -39,7 +41,7 @@ impl TableFolders {
         if table.format == TableFormat::Csv && !table.finds_layout() {
             files.zone = Some(Zone::UTC);
         }
-        Ok(Self { table, root, files })
+        Ok(Self { table, root, files, notes_strays: false })
     }
 
     /// The zone of the times that are stored as text.
@@ -125,7 +127,7 @@ impl TableFolders {
     fn subfolders(&self, folder: &DataFile, key: &str) -> Result<Vec<DataFile>> {
         self.files.runtime.confinement.check(&folder.path)?;
         let (found, others) = storage::partition_folders(folder, key)?;
-        if let Some(other) = others.iter().find(|other| !self.leads_to_location(other)) {
+        if let Some(other) = others.iter().find(|other| self.notes_strays && !self.leads_to_location(other)) {
             let (path, table) = (other.display(), &self.table.name);
             self.files.runtime.note(format!("`{path}` was left out of `{table}`: it is not a `{key}=` folder"));
         }

@@ -2,15 +2,16 @@
 
 use std::fs::{self, File};
 use std::io;
+use std::path::Path;
 
 use super::files::StagedFiles;
 use super::spec::Spec;
-use crate::catalog::{Definitions, Source, TableChange, TableFormat};
+use crate::catalog::{Definitions, Source, TableChange, TableDefinition, TableFormat};
 use crate::error::{Error, Result};
 use crate::plan::{Assignment, Matching, Target};
 use crate::session::destination::Discard;
 use crate::session::state::State;
-use crate::sql::ast::{Insert, Name, PartitionSpec, Query};
+use crate::sql::ast::{Ident, Insert, Name, PartitionSpec, Query, same_name};
 use crate::storage::commit::cannot_change;
 use crate::storage::output::Packing;
 use crate::storage::{self, FileNames};
@@ -67,6 +68,9 @@ pub fn load_data(state: &State, path: &str, name: &Name, partition: &PartitionSp
     let (mut names, format) = (FileNames::start(), change.table().format);
     for mut file in files {
         file.partition = partition.split('/').filter_map(storage::parse_folder).collect();
+        if format == TableFormat::Parquet {
+            require_columns(state, &file.path, change.table(), name)?;
+        }
         let mut definitions = Definitions::default();
         definitions.define(&name.last.text, Source::Memory(change.folders.read(vec![file.clone()])?));
         state.job_under(definitions).run(&Query::all_of_table(name.last.clone().into()), &mut Discard)?;
@@ -77,4 +81,14 @@ pub fn load_data(state: &State, path: &str, name: &Name, partition: &PartitionSp
         copied.map_err(cannot_change(&copy))?;
     }
     change.commit(&[partition].into(), overwrite)
+}
+
+/// A scan reads a column that a Parquet file lacks as NULL, which would let the wrong file pass.
+fn require_columns(state: &State, path: &Path, table: &TableDefinition, name: &Name) -> Result<()> {
+    let format = Ident { text: table.format.name().into(), span: name.span() };
+    let found = state.job().catalog.open(Some(&format), &path.to_string_lossy(), &[])?.fields();
+    match table.data_columns().iter().find(|column| !found.iter().any(|field| same_name(&field.name, &column.name))) {
+        Some(missing) => Err(Error::sql(format!("the file has no column named `{}`", missing.name)).in_file(path)),
+        None => Ok(()),
+    }
 }

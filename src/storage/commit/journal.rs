@@ -123,14 +123,19 @@ impl<'a> Journal<'a> {
 
     fn replay(&self) -> Result<()> {
         let outcome = self.forward();
-        if outcome.is_err() {
+        let unsure = |error: Error| error.hint("the statement may have taken effect: look before running it again");
+        self.conclude(outcome.is_ok()).map_err(unsure).and(outcome)
+    }
+
+    fn conclude(&self, is_done: bool) -> Result<()> {
+        if !is_done {
             self.backward()?;
         }
         sync_all(folders_of(self.arrivals()))?;
         // The work folder is emptied next. A journal that came back after that would retire the new files.
         let path = self.work.join(JOURNAL);
         fs::remove_file(&path).map_err(cannot_change(&path))?;
-        sync(self.work).and(outcome)
+        sync(self.work)
     }
 
     fn forward(&self) -> Result<()> {

@@ -86,7 +86,7 @@ impl Site {
     /// Waits until no other writer is at work here. Missing folders are made, and last only if the turn commits.
     pub fn turn(&self, runtime: &Runtime) -> Result<Turn> {
         runtime.confinement.check(&self.anchor)?;
-        let start = Instant::now();
+        let (start, mut lost_races) = (Instant::now(), 0);
         let made: Vec<_> = self.root.ancestors().take_while(|path| *path != "" && !path.exists()).collect();
         let made = MadeFolders(made.into_iter().map(PathBuf::from).collect());
         loop {
@@ -99,12 +99,17 @@ impl Site {
             };
             match claim() {
                 Ok(Some(lock)) => return Ok(Turn { site: self.clone(), _lock: lock, made }),
-                Err(cause) if cause.kind() != Io::AlreadyExists || !self.work.is_dir() => {
+                Ok(None) => lost_races = 0,
+                // Someone has just made or removed the same folder.
+                Err(cause) if matches!(cause.kind(), Io::AlreadyExists | Io::NotFound) && lost_races < 20 => {
+                    lost_races += 1
+                }
+                Err(cause) => {
                     drop(self.clear_up());
                     return Err(cannot_change(&self.root)(cause));
                 }
-                _ => pause(start, runtime)?,
             }
+            pause(start, runtime)?;
         }
     }
 
