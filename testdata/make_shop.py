@@ -102,14 +102,16 @@ def orders_by_time() -> None:
         sums = {name: [total for day, total in totals if label(day) == name] for name in labels}
         return f"{column} order_count order_money", [(name, len(s), sum(s, 0 * CENT)) for name, s in sums.items()]
 
-    save(
-        "expected/orders-by-time.csv",
+    periods = [
         by("quarter", lambda day: f"{day.year}-Q{(day.month + 2) // 3}"),
         by("month", lambda day: f"{day:%Y-%m}"),
         by("weekday", lambda day: f"{day:%A}", order=list),  # The year began on a Monday.
         by("date_type", lambda day: special.get(day, "working day" if day.weekday() < 5 else "rest day")),
-        ("order_count order_money", [(0, "0.00")]),
-    )
+    ]
+    left_out = ("order_count order_money", [(0, "0.00")])
+    save("expected/orders-by-time.csv", *periods, left_out)
+    stacked = sorted((kind, *row) for kind, (_, lines) in enumerate(periods, start=1) for row in lines)
+    save("expected/order-warehouse.csv", ("date_type date_val order_count order_money", stacked), left_out)
 
 
 def funnel() -> None:

@@ -13,7 +13,7 @@ macro_rules! embed {
 }
 
 const REPORTS: &[(&str, &str)] =
-    embed!("queries": "top-liked", "worst-rated", "orders-by-time", "funnel", "merge-branches");
+    embed!("queries": "top-liked", "worst-rated", "orders-by-time", "order-warehouse", "funnel", "merge-branches");
 
 /// Input declarations that several reports share.
 const SHARED: &[(&str, &str)] = embed!("inputs": "mall", "orders");

@@ -4,7 +4,7 @@ use std::fs;
 
 use stoa::report::{ChartKind, Report};
 
-use crate::support::{Folder, in_project};
+use crate::support::{Folder, Outcome, in_project};
 
 type Files<'a> = &'a [(&'a str, &'a str)];
 
@@ -37,12 +37,15 @@ fn expected(name: &str) -> String {
 fn every_report_and_its_printed_copy_give_the_shops_figures() {
     let (folder, shop) = (Folder::with(&[]), in_project("testdata/shop"));
     let listing = folder.run(&["report"]).ok();
-    for Report { name, .. } in Report::built_in().unwrap() {
+    for Report { name, parameters, .. } in Report::built_in().unwrap() {
+        let unset = parameters.iter().filter(|parameter| parameter.default.is_none());
+        let given: Vec<_> = unset.map(|parameter| format!("-d{}=1", parameter.name)).collect();
         assert!(listing.contains(&format!("{name}: ")), "{listing}");
         folder.write("copy.sql", folder.run(&["report", &name, "--sql"]).ok());
         for (report, threads) in [(&*name, "1"), ("copy.sql", "4")] {
             assert_eq!(
-                folder.run(&["report", report, "--data", &shop, "--threads", threads]).ok(),
+                Outcome::of(folder.command(&["report", report, "--data", &shop, "--threads", threads]).args(&given))
+                    .ok(),
                 expected(&name),
                 "{name}"
             );

@@ -54,21 +54,23 @@ impl Folder {
     }
 
     pub fn run_with_input(&self, arguments: &[&str], input: &str) -> Outcome {
+        Outcome::of(self.command(arguments).write_stdin(input))
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_stoa"));
-        let output = command
-            .env_remove("STOA_WAREHOUSE")
-            .current_dir(&self.0)
-            .args(arguments)
-            .write_stdin(input)
-            .timeout(PATIENCE)
-            .output()
-            .unwrap();
-        let text = |bytes| String::from_utf8(bytes).expect("the output is UTF-8");
-        Outcome { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        command.env_remove("STOA_WAREHOUSE").current_dir(&self.0).args(arguments).write_stdin("");
+        command
     }
 }
 
 impl Outcome {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.timeout(PATIENCE).output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).expect("the output is UTF-8");
+        Self { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+
     /// The standard output of a run that must have succeeded.
     #[track_caller]
     pub fn ok(self) -> String {

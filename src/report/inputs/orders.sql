@@ -1,17 +1,17 @@
 -- @input order_goods
--- @column ogid
+-- @column ogid optional
 -- @column orderid
--- @column goodsid
+-- @column goodsid optional
 -- @column goodsnum number
 -- @column goodsprice number
--- @column goodsspecid
--- @column goodsspecnames text
--- @column goodsname text
--- @column goodsimg text
--- @column extrajson text
--- @column goodstype
--- @column commissionrate number
--- @column goodscode text
+-- @column goodsspecid optional
+-- @column goodsspecnames text optional
+-- @column goodsname text optional
+-- @column goodsimg text optional
+-- @column extrajson text optional
+-- @column goodstype optional
+-- @column commissionrate number optional
+-- @column goodscode text optional
 -- @column createtime timestamp
 
 -- @input dim_date optional
