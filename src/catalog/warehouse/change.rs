@@ -12,7 +12,7 @@ use crate::catalog::files::OpenFiles;
 use crate::error::{Error, Result};
 use crate::format::KeepAll;
 use crate::storage::commit::{ReadLock, Site, Turn, cannot_change};
-use crate::storage::{has_contents, is_glob, own_contents};
+use crate::storage::{is_glob, own_contents};
 
 /// The turn to write a name. Begin it before reading anything, and let go of all that was read before committing.
 pub struct Change {
@@ -64,9 +64,11 @@ impl Change {
     pub fn into_new_table(self, table: TableDefinition) -> Result<TableChange> {
         let own = self.warehouse.table_folder(&self.name);
         let folders = TableFolders::new(table, &self.warehouse, &self.files)?;
+        // Even a hidden file would go with the table when it is dropped.
+        let is_taken = own.is_file() || fs::read_dir(&own).is_ok_and(|mut entries| entries.next().is_some());
         let real = |path: &Path| fs::canonicalize(path).ok();
         let problem = match (&folders.table.location, self.belongings().contains(&own)) {
-            (None, false) if own.is_file() || has_contents(&own) => "already exists, and is not Stoa's",
+            (None, false) if is_taken => "already exists, and is not Stoa's",
             (Some(_), true) if real(&folders.root).zip(real(&own)).is_some_and(|(new, old)| new.starts_with(old)) => {
                 "belongs to the table that is being replaced"
             }

@@ -86,6 +86,7 @@ fn never_deletes_or_moves_what_it_did_not_write() {
         ("data/dt=1/a.txt", "1\n"),
         ("data/dt=2/b.txt", "2\n"),
         ("load.txt", "3\n"),
+        ("stoa-warehouse/d.db/hidden/.notes", "x"),
         ("stoa-warehouse/d.db/spark/part-0.parquet", "x"),
     ];
     let folder = Folder::with(&theirs);
@@ -103,6 +104,7 @@ fn never_deletes_or_moves_what_it_did_not_write() {
         ("INSERT OVERWRITE DIRECTORY '.' SELECT 1", "did not write"),
         ("INSERT OVERWRITE DIRECTORY 'load.txt' SELECT 1", "not a folder"),
         ("COPY (SELECT * FROM 'load.txt') TO 'load.txt'", "also an input"),
+        ("CREATE TABLE d.hidden (n INT)", "is not Stoa's"),
         ("CREATE TABLE d.spark (n INT)", "is not Stoa's"),
         ("CREATE TABLE d.c LOCATION 'data' AS SELECT 1 AS n", "holds other files"),
     ];
