@@ -7,6 +7,7 @@ mod access;
 mod batch;
 mod buffer;
 pub mod calendar;
+mod characters;
 pub mod decimal;
 mod flat;
 pub mod hash;
@@ -25,6 +26,7 @@ mod zone;
 
 pub use batch::Batch;
 pub use buffer::{Buffer, all_equal};
+pub use characters::Characters;
 pub use flat::{Flat, ListSpan, Lists, NO_ROW, Primitive, Values};
 pub use padded::{PaddedString, Text, WINDOW};
 pub use pattern::DatePattern;

@@ -8,6 +8,7 @@ use std::ops::{Deref, Range};
 
 use bytemuck::cast;
 
+use super::characters::Characters;
 use crate::runtime::simd::{Sixteen, high_bits, matching_bytes};
 
 /// The bytes in one wide load.
@@ -87,10 +88,16 @@ impl<'a> Text<'a> {
         self.starts_ascii(self.length)
     }
 
+    /// Takes the place of `str::chars`, which trusts the bytes not to change.
+    #[inline(always)]
+    pub fn chars(self) -> Characters<'a> {
+        Characters::of(self.as_str())
+    }
+
     /// The number of characters.
     #[inline(always)]
     pub fn char_count(self) -> usize {
-        if self.is_ascii() { self.length } else { self.chars().count() }
+        if self.is_ascii() { self.length } else { self.bytes().filter(|byte| byte & 0xC0 != 0x80).count() }
     }
 
     /// Where the character after the first `count` starts, or the length if there is none.
@@ -99,7 +106,9 @@ impl<'a> Text<'a> {
         if self.starts_ascii(count) {
             return count.min(self.length);
         }
-        self.char_indices().nth(count).map_or(self.length, |(offset, _)| offset)
+        let mut rest = self.chars();
+        rest.by_ref().take(count).for_each(drop);
+        self.length - rest.bytes_left()
     }
 
     /// A part of the string. Panics, as slicing a `str` does, unless it lies between characters.
@@ -232,7 +241,7 @@ pub struct PaddedString(String);
 
 impl PaddedString {
     pub fn new(text: &str) -> Self {
-        Self(text.chars().chain(['\0'; WINDOW]).collect())
+        Self(Characters::of(text).chain(['\0'; WINDOW]).collect())
     }
 
     #[inline(always)]

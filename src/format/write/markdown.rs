@@ -4,13 +4,15 @@ use std::io::{self, Write};
 
 use super::cells::{printed, visible};
 use super::encoder::{Encoder, Layout};
-use crate::column::Batch;
+use crate::column::{Batch, Characters};
 use crate::format::writer::Piece;
 
 pub struct Markdown(pub Layout);
 
 /// Escapes `text`, so that Markdown shows it as it is and on one line.
 pub fn push_escaped(text: &str, out: &mut String) {
+    // A copy, which cannot change as a mapped file can.
+    let text = String::from_iter(Characters::of(text));
     for (index, line) in text.split('\n').enumerate() {
         if index > 0 {
             out.push_str("<br>");

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use smallvec::SmallVec;
 
 use crate::column::print::{self, Notation};
-use crate::column::{Text, parse};
+use crate::column::{Characters, Text, parse};
 use crate::error::Result;
 use crate::function::call::Out;
 use crate::function::entry::Function;
@@ -115,7 +115,7 @@ fn select<'a>(json: &'a str, steps: &[Step]) -> Option<Selection<'a>> {
 
 /// Spells out what Spark allows beyond the standard: strings in single quotes, and control characters in strings.
 fn standard(json: &str) -> String {
-    let (mut rewritten, mut quote, mut characters) = (String::with_capacity(json.len()), None, json.chars());
+    let (mut rewritten, mut quote, mut characters) = (String::with_capacity(json.len()), None, Characters::of(json));
     while let Some(character) = characters.next() {
         match (quote, character) {
             (None, '"' | '\'') | (Some('"'), '"') | (Some('\''), '\'') => {

@@ -10,7 +10,7 @@ use regex_automata::{Input, PatternID, meta};
 use smallvec::{SmallVec, smallvec};
 
 use super::java_regex::{LINE_ENDS, Translation, translate};
-use crate::column::{PaddedString, Text};
+use crate::column::{Characters, PaddedString, Text};
 use crate::error::{Error, ErrorKind, Result};
 use crate::function::input::Compile;
 
@@ -192,7 +192,7 @@ impl Regex {
         // As in Java, an empty match may follow another match directly, but the search then moves on.
         let whole = groups.get(0);
         *from = if whole.is_empty() {
-            whole.end + text[whole.end..].chars().next().map_or(1, char::len_utf8)
+            whole.end + Characters::of(&text[whole.end..]).next().map_or(1, char::len_utf8)
         } else {
             whole.end
         };

@@ -81,7 +81,9 @@ fn right(text: Text<'_>, count: i32) -> Range<usize> {
     if text.is_ascii() {
         return text.len().saturating_sub(count)..text.len();
     }
-    text.char_indices().rev().take(count).last().map_or(text.len(), |(start, _)| start)..text.len()
+    let mut rest = text.chars();
+    rest.by_ref().rev().take(count).for_each(drop);
+    rest.bytes_left()..text.len()
 }
 
 #[inline(always)]
@@ -141,8 +143,8 @@ fn trim(call: &Call<'_>, start: bool, end: bool) -> Result<Kernel> {
 
 #[inline(always)]
 fn trimmed(text: Text<'_>, characters: Text<'_>, start: bool, end: bool) -> Range<usize> {
-    let is_dropped = |character: char| characters.chars().any(|listed| listed == character);
-    let rest = if start { text.trim_start_matches(is_dropped) } else { &text };
-    let first = text.len() - rest.len();
-    first..first + if end { rest.trim_end_matches(is_dropped) } else { rest }.len()
+    let is_dropped = |character: &char| characters.chars().any(|listed| listed == *character);
+    let first = if start { text.chars().take_while(is_dropped).map(char::len_utf8).sum() } else { 0 };
+    let rest = text.slice(first..text.len()).chars().rev();
+    first..text.len() - if end { rest.take_while(is_dropped).map(char::len_utf8).sum() } else { 0 }
 }

@@ -158,9 +158,9 @@ fn upper(out: &mut Out, text: Text<'_>) {
 pub fn lower(out: &mut Out, text: Text<'_>) {
     if text.is_ascii() || !text.chars().any(needs_case_tables) {
         append_changed(out, text, u8::to_ascii_lowercase);
-    } else if text.contains('Σ') {
+    } else if text.chars().any(|character| character == 'Σ') {
         // Its small form depends on its place in the word.
-        out.extend_from_slice(text.to_lowercase().as_bytes());
+        out.extend_from_slice(String::from_iter(text.chars()).to_lowercase().as_bytes());
     } else {
         text.chars().for_each(|character| character.to_lowercase().for_each(|small| push(out, small)));
     }
@@ -168,7 +168,7 @@ pub fn lower(out: &mut Out, text: Text<'_>) {
 
 fn initcap(out: &mut Out, text: Text<'_>) {
     let mut start = 0;
-    while let Some(first) = text[start..].chars().next() {
+    while let Some(first) = text.slice(start..text.len()).chars().next() {
         let end =
             text.as_bytes()[start..].iter().position(|&byte| byte == b' ').map_or(text.len(), |at| start + at + 1);
         let mut capitals = first.to_uppercase();
