@@ -57,6 +57,9 @@ pub(super) fn cast_kernel(from: &DataType, to: &DataType, mode: CastMode, contex
     let kernel = match (from, to) {
         _ if from == to => Kernel::relabel(from.clone(), to.clone()),
         (Type::Null, _) => Kernel::constant([], to.clone(), Value::Null),
+        (Type::Date, _) if !context.ansi && (to.is_numeric() || *to == Type::Boolean) => {
+            Kernel::constant([], to.clone(), Value::Null)
+        }
         (_, Type::String) => Kernel::new([], Type::String, |rows| {
             Ok(Flat::new(print::column(&rows.flat(0), rows.arguments[0].data_type(), rows.zone, Notation::Cast)))
         }),

@@ -80,7 +80,14 @@ impl Test {
 }
 
 fn compared_type(call: &Call<'_>) -> Result<DataType> {
-    comparison_type(call.arguments, call.context).ok_or_else(|| call.mismatch())
+    // Outside ANSI mode a BOOLEAN beside a number is 1 or 0, as in Hive's `flag = 1`.
+    let as_numbers = || match &call.types()[..] {
+        [DataType::Boolean, other] | [other, DataType::Boolean] if !call.context.ansi && other.is_numeric() => {
+            Some(if other.is_integer() { other.clone() } else { DataType::Double })
+        }
+        _ => None,
+    };
+    comparison_type(call.arguments, call.context).or_else(as_numbers).ok_or_else(|| call.mismatch())
 }
 
 fn compare(call: &Call<'_>, test: Test) -> Result<Kernel> {

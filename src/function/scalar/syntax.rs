@@ -53,6 +53,13 @@ pub fn functions() -> Vec<Function> {
             .aliases(&["current_schema"])
             .example("current_database()", "default")
             .bind(|call| Ok(Kernel::constant([], DataType::String, call.context.database.clone().into()))),
+        Function::new("current_user()", "The login name in the environment, or the empty string.")
+            .aliases(&["session_user", "user"])
+            .example("current_user() IS NULL", "false")
+            .bind(|_| {
+                let name = ["USER", "LOGNAME", "USERNAME"].into_iter().find_map(|key| std::env::var(key).ok());
+                Ok(Kernel::constant([], DataType::String, name.unwrap_or_default().into()))
+            }),
         Function::new("input_file_name()", "The file that the row was read from, or the empty string.")
             .example("length(input_file_name())", "0"),
         Function::new(

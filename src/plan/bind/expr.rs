@@ -12,10 +12,12 @@ use crate::sql::ast::{self, BinaryOperator, ExprKind, Literal, Name, UnaryOperat
 use crate::sql::with_stack;
 
 /// Functions that may be written without parentheses, where no column has their name.
-const BARE_FUNCTIONS: [(&str, &str); 4] = [
+const BARE_FUNCTIONS: [(&str, &str); 6] = [
     ("current_date", "current_date"),
     ("current_timestamp", "current_timestamp"),
     ("current_schema", "current_database"),
+    ("current_user", "current_user"),
+    ("session_user", "current_user"),
     ("grouping__id", "grouping_id"),
 ];
 
