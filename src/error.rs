@@ -92,6 +92,11 @@ impl Error {
         self
     }
 
+    pub(crate) fn placed(mut self, place: Option<Place>) -> Self {
+        self.0.place = place;
+        self
+    }
+
     /// Says what to try.
     #[must_use]
     pub fn hint(mut self, hint: impl Into<String>) -> Self {

@@ -35,6 +35,7 @@ pub use column::{Batch, DataType, Field, IntervalUnit, Value, Vector};
 pub use error::{Error, ErrorKind, Place, Result, Span, SqlText};
 pub use format::write::{Format, visible};
 pub use session::{Canceller, Output, Rows, Script, Session};
+pub use sql::redact;
 
 /// What the targets in `fuzz/` call.
 #[cfg(fuzzing)]

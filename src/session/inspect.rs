@@ -14,6 +14,7 @@ use crate::error::{Error, Result};
 use crate::format::write::printed;
 use crate::plan::{self, ColumnIds};
 use crate::sql::ast::{Ident, Name, Query, QueryBody, Relation, RelationKind, Statement, StatementKind};
+use crate::sql::{MASK, is_secret_name, redact};
 use crate::{exec, function};
 
 /// A row for each column, and then, for a file, a `# …` row for each thing found out about it.
@@ -78,6 +79,18 @@ pub fn explain(job: &Job, statement: &Statement, analyze: bool) -> Result<Answer
         Ok(plan::explain(plan, &|node| profile.of(node).map(measured)))
     })?;
     Ok(Answer::texts(["plan"], text.lines().map(|line| [line])))
+}
+
+/// One setting or all, with secrets hidden.
+pub fn show_settings(state: &State, key: Option<&str>) -> Answer {
+    let row = |(key, value): (&str, &str)| [key.into(), if is_secret_name(key) { MASK.into() } else { redact(value) }];
+    let rows = match key {
+        None => state.settings.iter().map(row).collect(),
+        Some(key) => {
+            vec![state.settings.get(key).map_or([key.into(), "<undefined>".into()], |value| row((key, value)))]
+        }
+    };
+    Answer::texts(["key", "value"], rows)
 }
 
 pub fn show_databases(state: &State, pattern: Option<&str>) -> Result<Answer> {

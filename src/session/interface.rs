@@ -257,9 +257,10 @@ impl Session {
     }
 
     /// Runs statements on a stack that holds the deepest SQL, and blames a file that changed for their failure.
+    /// No secret leaves in an error.
     fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let watch = self.0.runtime.watch.clone();
-        stacker::grow(STACK_BYTES, || watch.explain_failure(|| work(self)))
+        stacker::grow(STACK_BYTES, || watch.explain_failure(|| work(self))).map_err(sql::redact_error)
     }
 
     /// Runs the next statement, if there is one, short of delivering its answer.

@@ -31,12 +31,7 @@ pub fn run(state: &mut State, statement: Statement) -> Result<Option<Answer>> {
         Kind::Show(Show::CreateTable(name)) => shown(store::show_create_table(&state.job(), &name)),
         Kind::Show(Show::TableProperties(name)) => shown(store::show_properties(&state.job(), &name)),
         Kind::Show(Show::Partitions { table, partition }) => shown(store::show_partitions(state, &table, &partition)),
-        Kind::ShowSettings(None) => {
-            Ok(Some(Answer::texts(["key", "value"], state.settings.iter().map(<[_; 2]>::from))))
-        }
-        Kind::ShowSettings(Some(key)) => {
-            Ok(Some(Answer::texts(["key", "value"], [[&key, state.settings.get(&key).unwrap_or("<undefined>")]])))
-        }
+        Kind::ShowSettings(key) => Ok(Some(inspect::show_settings(state, key.as_deref()))),
 
         Kind::Set(set) => done(assign(state, &set)),
         Kind::SetTimeZone(zone) => done(state.set(TIME_ZONE, &zone.unwrap_or_else(local_zone))),

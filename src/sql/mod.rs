@@ -6,6 +6,7 @@ pub mod ast;
 mod lexer;
 mod parser;
 mod quote;
+mod redact;
 mod script;
 mod variables;
 
@@ -13,6 +14,7 @@ use ast::{ColumnDefinition, Name, Query, Statement};
 use parser::Parser;
 pub use parser::with_stack;
 pub use quote::{literal, quoted};
+pub use redact::{MASK, is_secret_name, redact, redact_error};
 pub use script::Script;
 
 use crate::column::DataType;

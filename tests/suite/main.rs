@@ -8,9 +8,9 @@ mod generated;
 mod library;
 mod limits;
 mod output;
-mod reading;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod reading;
 mod reports;
 mod round_trip;
 mod slt;
