@@ -2,23 +2,15 @@
 
 use std::path::Path;
 
-use super::declaration::{Chart, ChartKind, Column, Input, Kind, Need, Parameter, Report, Section};
-use crate::{Error, Result};
+use super::declaration::{Column, Input, Kind, Need, Parameter, Report};
+use crate::{Error, Result, Section};
 
-const WORDS: [&str; 7] = ["title", "parameter", "input", "column", "use", "result", "chart"];
+const WORDS: [&str; 9] = ["title", "about", "parameter", "input", "column", "use", "result", "chart", "percent"];
 
 const KINDS: [(&str, Kind); 4] =
     [("text", Kind::Text), ("number", Kind::Number), ("date", Kind::Date), ("timestamp", Kind::Timestamp)];
 
 const NEEDS: [(&str, Need); 2] = [("optional", Need::Optional), ("unused", Need::Unused)];
-
-const CHARTS: [(&str, ChartKind); 5] = [
-    ("bar", ChartKind::Bar),
-    ("line", ChartKind::Line),
-    ("pie", ChartKind::Pie),
-    ("funnel", ChartKind::Funnel),
-    ("heatmap", ChartKind::Heatmap),
-];
 
 /// Finds the declarations that `@use name.input` draws on.
 pub type Shared<'a> = &'a dyn Fn(&str) -> Result<Report>;
@@ -65,20 +57,19 @@ fn declare(report: &mut Report, word: &str, rest: &str, line: usize, shared: Sha
         }
         "use" => report.inputs.push(borrow(head, &list(tail, ","), shared)?),
         "result" => {
-            let name = name_and_flags(head, &[])?.0;
+            let (name, flags) = name_and_flags(head, &["left-out"])?;
             if report.sections.iter().any(|section| section.name == name) {
                 return Err(Error::sql(format!("there is a result named `{name}` already")));
             }
-            let heading = if tail.is_empty() { &name } else { tail }.into();
-            report.sections.push(Section { name, heading, chart: None, line });
+            let section = Section::new(&name, if tail.is_empty() { &name } else { tail });
+            report.sections.push(Section { is_left_out: !flags.is_empty(), line, ..section });
         }
-        "chart" => {
-            let kind = meaning(&CHARTS, &[head]);
-            let kind = kind.ok_or_else(|| unknown("chart", head, &CHARTS.map(|(word, _)| word)))?;
-            let (measures, labels) = tail.split_once(" by ").unwrap_or((tail, ""));
-            let chart = Chart { kind, measures: list(measures, ","), labels: list(labels, ",") };
-            report.sections.last_mut().ok_or_else(|| misplaced("result"))?.chart = Some(chart);
+        "about" => {
+            let about = report.sections.last_mut().map_or(&mut report.about, |section| &mut section.about);
+            about.extend([if about.is_empty() { "" } else { " " }, rest]);
         }
+        "chart" => report.sections.last_mut().ok_or_else(|| misplaced("result"))?.chart = Some(rest.parse()?),
+        "percent" => report.sections.last_mut().ok_or_else(|| misplaced("result"))?.percentages.extend(list(rest, ",")),
         // Comments such as `@author` are common in scripts, so only a near miss is taken for a mistake.
         _ if Error::sql("").suggest(word, WORDS).help().is_none() => {}
         _ => return Err(unknown("annotation", word, &WORDS)),

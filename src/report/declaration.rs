@@ -1,5 +1,7 @@
 //! What a report's comments declare.
 
+use crate::Section;
+
 /// A parsed report file.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -8,6 +10,8 @@ pub struct Report {
     pub name: String,
     /// From `@title`.
     pub title: String,
+    /// From an `@about` before the first result.
+    pub about: String,
     /// From `@input` and `@use`.
     pub inputs: Vec<Input>,
     /// From `@parameter`.
@@ -87,39 +91,9 @@ pub struct Parameter {
     pub about: String,
 }
 
-/// A named result.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Section {
-    /// The name that selects it.
-    pub name: String,
-    /// What people see above it.
-    pub heading: String,
-    /// From `@chart`.
-    pub chart: Option<Chart>,
-    pub(super) line: usize,
-}
-
-/// How a result is best drawn.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Chart {
-    /// The shape.
-    pub kind: ChartKind,
-    /// The columns that are drawn; empty if the file does not say.
-    pub measures: Vec<String>,
-    /// The columns that name what is drawn; empty if the file does not say.
-    pub labels: Vec<String>,
-}
-
-/// The shape of a [`Chart`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-#[allow(missing_docs)]
-pub enum ChartKind {
-    Bar,
-    Line,
-    Pie,
-    Funnel,
-    Heatmap,
+impl Report {
+    /// The section that the statement on this line of the file belongs to.
+    pub fn section_at(&self, line: usize) -> Option<&Section> {
+        self.sections.iter().rfind(|section| section.line < line)
+    }
 }

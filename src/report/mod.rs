@@ -21,6 +21,7 @@ mod locate;
 mod mapping;
 mod run;
 
-pub use declaration::{Chart, ChartKind, Column, Input, Kind, Need, Parameter, Report, Section};
+pub use crate::{Chart, ChartKind, Section};
+pub use declaration::{Column, Input, Kind, Need, Parameter, Report};
 pub use locate::Sources;
 pub use run::Prepared;

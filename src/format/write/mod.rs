@@ -4,15 +4,19 @@
 
 mod bare;
 mod cells;
+mod chart;
 mod delimited;
 mod json;
 mod kind;
 mod markdown;
 mod recipe;
+mod section;
 mod terminal;
 
 use super::encoder;
 pub use cells::{printed, visible};
+pub use chart::{Chart, ChartKind};
 pub use encoder::Encoder;
 pub use kind::Format;
 pub use recipe::Recipe;
+pub use section::Section;
