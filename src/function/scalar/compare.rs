@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use hashbrown::HashSet;
 
 use crate::column::order::{compare_rows, float_key};
-use crate::column::{DataType, Flat, Physical, Primitive, Text, Values, Vector};
+use crate::column::{DataType, Flat, Physical, Primitive, Text, Value, Values, Vector};
 use crate::error::Result;
 use crate::function::call::Call;
 use crate::function::cast::{CastMode, cast};
@@ -61,7 +61,18 @@ pub fn functions() -> Vec<Function> {
         Function::new("least(a, b, ...)", "The least argument that is not NULL.")
             .example("least('b', 'a')", "a")
             .bind(|call| extreme(call, Ordering::Less)),
+        Function::new("raise_error(message)", "Stops the query with this message.")
+            .example("if(1 > 2, raise_error('out of order'), 'fine')", "fine")
+            .bind(|_| Ok(raise_error())),
     ]
+}
+
+fn raise_error() -> Kernel {
+    Kernel::new([DataType::String], DataType::Null, |rows| {
+        Ok(Flat::from_values(&DataType::Null, &vec![Value::Null; rows.count]))
+    })
+    .sees_nulls()
+    .fails("{0}", "")
 }
 
 /// The outcomes for which a comparison is true. One loop thus serves all six operators.
