@@ -5,7 +5,8 @@ use std::path::Path;
 use super::declaration::{Column, Input, Kind, Need, Parameter, Report};
 use crate::{Error, Result, Section};
 
-const WORDS: [&str; 9] = ["title", "about", "parameter", "input", "column", "use", "result", "chart", "percent"];
+const WORDS: [&str; 11] =
+    ["title", "about", "parameter", "input", "column", "use", "include", "require", "result", "chart", "percent"];
 
 const KINDS: [(&str, Kind); 4] =
     [("text", Kind::Text), ("number", Kind::Number), ("date", Kind::Date), ("timestamp", Kind::Timestamp)];
@@ -18,18 +19,23 @@ pub type Shared<'a> = &'a dyn Fn(&str) -> Result<Report>;
 pub fn parse(name: &str, text: &str, shared: Shared) -> Result<Report> {
     let mut report = Report { name: name.into(), title: name.into(), text: text.into(), ..Report::default() };
     for (line, number) in text.trim_start_matches('\u{feff}').lines().zip(1..) {
-        let annotation = line.trim().strip_prefix("--").and_then(|comment| comment.trim_start().strip_prefix('@'));
-        let (word, rest) = annotation.map_or(("", ""), |text| text.split_once([' ', '\t']).unwrap_or((text, "")));
-        if annotation.is_some() {
-            let declared = declare(&mut report, word, rest.trim(), number, shared);
+        let annotation = annotation(line);
+        if let Some((word, rest)) = annotation {
+            let declared = declare(&mut report, word, rest, number, shared);
             declared.map_err(|error| error.on_line(Path::new(name), number as u64))?;
         }
-        match report.inputs.last().filter(|_| word == "use") {
+        match report.inputs.last().filter(|_| matches!(annotation, Some(("use", _)))) {
             Some(input) => report.sql += &written_out(input),
             None => report.sql.extend([line, "\n"]),
         }
     }
     Ok(report)
+}
+
+/// The word after a comment's `@`, and the rest of the line.
+pub fn annotation(line: &str) -> Option<(&str, &str)> {
+    let text = line.trim().strip_prefix("--")?.trim_start().strip_prefix('@')?;
+    Some(text.split_once([' ', '\t']).map_or((text, ""), |(word, rest)| (word, rest.trim())))
 }
 
 fn declare(report: &mut Report, word: &str, rest: &str, line: usize, shared: Shared) -> Result<()> {
@@ -56,6 +62,12 @@ fn declare(report: &mut Report, word: &str, rest: &str, line: usize, shared: Sha
             report.inputs.last_mut().ok_or_else(|| misplaced("input"))?.columns.push(column);
         }
         "use" => report.inputs.push(borrow(head, &list(tail, ","), shared)?),
+        "require" => {
+            let (input, needed) = (report.inputs.last_mut().ok_or_else(|| misplaced("input"))?, list(rest, ","));
+            check_columns(input, &needed)?;
+            let columns = input.columns.iter_mut().filter(|column| needed.contains(&column.name));
+            columns.for_each(|column| column.need = Need::Required);
+        }
         "result" => {
             let (name, flags) = name_and_flags(head, &["left-out"])?;
             if report.sections.iter().any(|section| section.name == name) {
@@ -100,20 +112,24 @@ fn name_and_flags<'a>(head: &'a str, allowed: &[&str]) -> Result<(String, Vec<&'
 }
 
 /// A shared input. If `needed` names columns, the others are unused.
-fn borrow(path: &str, needed: &[String], shared: Shared) -> Result<Input> {
+fn borrow(head: &str, needed: &[String], shared: Shared) -> Result<Input> {
+    let path = head.trim_end_matches(" optional");
     let (file, name) = path.split_once('.').ok_or_else(|| Error::sql("write `@use file.input`"))?;
     let inputs = shared(file)?.inputs;
     let Some(mut input) = inputs.iter().find(|input| input.name == name).cloned() else {
         return Err(unknown("input", name, &Vec::from_iter(inputs.iter().map(|input| &input.name))));
     };
-    let names = Vec::from_iter(input.columns.iter().map(|column| &column.name));
-    if let Some(stray) = needed.iter().find(|name| !names.contains(name)) {
-        return Err(unknown("column", stray, &names));
-    }
+    check_columns(&input, needed)?;
+    input.is_optional |= path != head;
     for column in input.columns.iter_mut().filter(|column| !needed.is_empty() && !needed.contains(&column.name)) {
         column.need = Need::Unused;
     }
     Ok(input)
+}
+
+fn check_columns(input: &Input, given: &[String]) -> Result<()> {
+    let names = Vec::from_iter(input.columns.iter().map(|column| &column.name));
+    given.iter().find(|name| !names.contains(name)).map_or(Ok(()), |stray| Err(unknown("column", stray, &names)))
 }
 
 fn written_out(input: &Input) -> String {

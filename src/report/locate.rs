@@ -13,7 +13,7 @@ const PACKED: [&str; 2] = [".gz", ".zst"];
 /// Where a report's inputs are, and what their columns are called there.
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
-    /// Searched for each input, by its names.
+    /// Searched for each input, by its names. For a report that needs only one input, it may be that input's file.
     pub folder: Option<PathBuf>,
     /// An input's name, and a file, glob or folder to use in place of that search. An input may have several.
     pub tables: Vec<(String, String)>,
@@ -29,6 +29,18 @@ struct Entry {
 }
 
 impl Sources {
+    /// The same, but with a file that was given for the folder as the one input that is needed.
+    pub(super) fn settled(&self, inputs: &[Input]) -> Self {
+        let mut sources = self.clone();
+        if let [input] = Vec::from_iter(inputs.iter().filter(|input| !input.is_optional))[..]
+            && let Some(file) = sources.folder.take_if(|path| path.is_file())
+            && !self.tables.iter().any(|(name, _)| name.eq_ignore_ascii_case(&input.name))
+        {
+            sources.tables.push((input.name.clone(), file.display().to_string()));
+        }
+        sources
+    }
+
     /// The sets of paths that could each be the input: one for each of its names that some file has.
     pub(super) fn candidates(&self, input: &Input) -> Result<Vec<Vec<String>>> {
         let given = self.tables.iter().filter(|(name, _)| name.eq_ignore_ascii_case(&input.name));
@@ -100,11 +112,11 @@ fn list(folder: &Path) -> Result<Vec<Entry>> {
     Ok(entries)
 }
 
-/// Whether `stem` is `name`, alone or before a period or part number, as in `action_2016-02`.
+/// Whether `stem` has the words of `name`, alone or before a period or part number, as in `action_2016-02`.
 fn is_called(stem: &str, name: &str) -> bool {
     if name.contains('*') {
         return glob::Pattern::new(name).is_ok_and(|pattern| pattern.matches(stem));
     }
-    stem.strip_prefix(name)
-        .is_some_and(|rest| rest.chars().all(|c| c.is_ascii_digit() || matches!(c, '_' | '-' | '.' | ' ')))
+    let letters = |text: &str| text.replace([' ', '_', '-', '.'], "");
+    letters(stem).strip_prefix(&letters(name)).is_some_and(|rest| rest.chars().all(|c| c.is_ascii_digit()))
 }

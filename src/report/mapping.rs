@@ -27,14 +27,16 @@ struct Mapper<'a> {
     sources: &'a Sources,
     path: &'a str,
     fields: Vec<Field>,
+    /// The columns whose expressions are waiting for another column, so that none waits for itself.
+    waiting: Vec<&'a str>,
 }
 
 pub fn map(session: &mut Session, input: &Input, sources: &Sources, path: &str) -> Result<Mapping> {
-    let mut mapper = Mapper { session, input, sources, path, fields: Vec::new() };
+    let mut mapper = Mapper { session, input, sources, path, fields: Vec::new(), waiting: Vec::new() };
     mapper.fields = mapper.probe("*")?;
     let (mut items, mut renamed) = (Vec::new(), Vec::new());
-    for (position, column) in input.columns.iter().enumerate().filter(|(_, column)| column.need != Need::Unused) {
-        let origin = mapper.origin(column, position)?;
+    for column in input.columns.iter().filter(|column| column.need != Need::Unused) {
+        let origin = mapper.origin(column)?;
         if let Some(origin) = origin.as_ref().filter(|origin| !origin.shown.eq_ignore_ascii_case(&column.name)) {
             renamed.push(format!("{} = {}", column.name, origin.shown));
         }
@@ -54,7 +56,7 @@ pub fn empty(input: &Input) -> String {
     format!("SELECT {} WHERE false", Vec::from_iter(input.columns.iter().map(null)).join(", "))
 }
 
-impl Mapper<'_> {
+impl<'a> Mapper<'a> {
     /// The names and types of some expressions over the file. No row is read.
     fn probe(&mut self, items: &str) -> Result<Vec<Field>> {
         Ok(self.session.query(&format!("SELECT {items} FROM {} LIMIT 0", literal(self.path)))?.fields().to_vec())
@@ -72,21 +74,57 @@ impl Mapper<'_> {
         Ok(Origin { data_type: self.probe(&sql)?.swap_remove(0).data_type, sql, shown: expression.trim().into() })
     }
 
-    fn origin(&mut self, column: &Column, position: usize) -> Result<Option<Origin>> {
+    fn origin(&mut self, column: &'a Column) -> Result<Option<Origin>> {
         let sources = self.sources;
         let given = |key: &str| sources.columns.iter().rfind(|(known, _)| known.eq_ignore_ascii_case(key));
         if let Some((_, text)) = given(&format!("{}.{}", self.input.name, column.name)).or_else(|| given(&column.name))
         {
             return self.named(text).map_or_else(|| self.computed(text), Ok).map(Some);
         }
-        let has_no_header = self.fields.iter().enumerate().all(|(index, field)| field.name == format!("_c{index}"));
-        if has_no_header && self.fields.len() == self.input.columns.len() {
+        if self.goes_by_position() {
+            let position = self.input.columns.iter().take_while(|other| other.name != column.name).count();
             return Ok(self.named(&format!("_c{position}")));
         }
-        Ok([&column.name].into_iter().chain(&column.other_names).find_map(|name| match name.strip_prefix('=') {
-            Some(expression) => self.computed(expression).ok(),
-            None => self.named(name),
-        }))
+        for name in [&column.name].into_iter().chain(&column.other_names) {
+            let origin = match (name.strip_prefix('='), name.split_once(" beside ")) {
+                (Some(expression), _) => self.derived(column, expression.trim())?,
+                (None, Some((name, neighbour))) => self.named(neighbour).and(self.named(name)),
+                (None, None) => self.named(name),
+            };
+            if origin.is_some() {
+                return Ok(origin);
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether the file has no header, and has all the declared columns but for optional ones at the end.
+    fn goes_by_position(&self) -> bool {
+        let lacking = self.input.columns.get(self.fields.len()..);
+        self.fields.iter().enumerate().all(|(index, field)| field.name == format!("_c{index}"))
+            && lacking.is_some_and(|columns| columns.iter().all(|column| column.need == Need::Optional))
+    }
+
+    /// A declared expression, if the file has what it names. `{name}` stands for another declared column.
+    fn derived(&mut self, column: &'a Column, expression: &str) -> Result<Option<Origin>> {
+        let mark = |other: &Column| format!("{{{}}}", other.name);
+        let needed = Vec::from_iter(self.input.columns.iter().filter(|other| expression.contains(&mark(other))));
+        if needed.is_empty() {
+            return Ok(self.computed(expression).ok());
+        }
+        if self.waiting.contains(&column.name.as_str()) {
+            return Ok(None);
+        }
+        let (mut sql, mut shown) = (expression.to_owned(), expression.to_owned());
+        for other in needed {
+            self.waiting.push(&column.name);
+            let origin = self.origin(other);
+            self.waiting.pop();
+            let Some(origin) = origin? else { return Ok(None) };
+            sql = sql.replace(&mark(other), &self.converted(other, &origin)?);
+            shown = shown.replace(&mark(other), &origin.shown);
+        }
+        Ok(Some(Origin { shown, ..self.computed(&sql)? }))
     }
 
     fn converted(&self, column: &Column, Origin { sql, shown, data_type }: &Origin) -> Result<String> {
@@ -105,7 +143,10 @@ impl Mapper<'_> {
 
     fn missing(&self, column: &Column) -> Error {
         let sought = Vec::from_iter(
-            [&column.name].into_iter().chain(&column.other_names).map(|name| name.trim_start_matches(['=', ' '])),
+            [&column.name]
+                .into_iter()
+                .chain(&column.other_names)
+                .map(|name| name.trim_start_matches(['=', ' ']).replace(['{', '}'], "")),
         );
         let present = Vec::from_iter(self.fields.iter().map(|field| field.name.as_str()));
         let message = format!(

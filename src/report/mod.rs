@@ -23,5 +23,6 @@ mod run;
 
 pub use crate::{Chart, ChartKind, Section};
 pub use declaration::{Column, Input, Kind, Need, Parameter, Report};
+pub use library::Library;
 pub use locate::Sources;
 pub use run::Prepared;

@@ -68,7 +68,7 @@ impl Report {
         }
         let (mut views, mut matches) = (String::new(), Vec::new());
         for input in &self.inputs {
-            let mappings = resolve(&mut session, input, sources)?;
+            let mappings = resolve(&mut session, input, &sources.settled(&self.inputs))?;
             let selects = Vec::from_iter(mappings.iter().map(|mapping| mapping.sql.as_str()));
             let query = if selects.is_empty() { empty(input) } else { selects.join("\nUNION ALL ") };
             views += &format!("CREATE OR REPLACE TEMPORARY VIEW {} AS {query};\n", quoted(&input.name));

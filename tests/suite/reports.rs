@@ -1,4 +1,4 @@
-//! `stoa report`. The sample shop's expected results are worked out by `testdata/make_shop.py`, without SQL.
+//! `stoa report`. The sample shop's expected results are worked out by `testdata/make_shop`, without SQL.
 
 use std::fs;
 

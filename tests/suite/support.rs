@@ -59,7 +59,12 @@ impl Folder {
 
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_stoa"));
-        command.env_remove("STOA_WAREHOUSE").current_dir(&self.0).args(arguments).write_stdin("");
+        command
+            .env_remove("STOA_WAREHOUSE")
+            .env_remove("STOA_REPORTS")
+            .current_dir(&self.0)
+            .args(arguments)
+            .write_stdin("");
         command
     }
 }

@@ -85,11 +85,15 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct ReportArguments {
-    /// A built-in report, or the path of a report file
+    /// A built-in or saved report, the path of a report file, or a folder of them
     #[arg(value_name = "REPORT")]
     pub names: Vec<String>,
 
-    /// Find each input in this folder by its names
+    /// List and run the .sql files in this folder by name, beside the built-in reports
+    #[arg(long = "reports", value_name = "FOLDER", env = "STOA_REPORTS")]
+    pub saved: Option<OsString>,
+
+    /// Find each input in this folder by its names, or read the only one from this file
     #[arg(long, value_name = "FOLDER", requires = "names")]
     pub data: Option<PathBuf>,
 

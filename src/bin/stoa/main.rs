@@ -1,6 +1,7 @@
 //! The `stoa` command. It uses only the library's public interface.
 
 mod arguments;
+mod listing;
 mod messages;
 mod reports;
 mod setup;

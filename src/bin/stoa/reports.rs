@@ -3,18 +3,15 @@
 use std::io::{Write, stdout};
 use std::time::Instant;
 
-use stoa::report::{Input, Need, Report, Sources};
+use stoa::report::{Report, Sources};
 use stoa::{Error, Result};
 
 use crate::arguments::{Options, ReportArguments};
 
 pub fn run(arguments: ReportArguments, options: &Options) -> Result<()> {
-    let ReportArguments { names, data, tables, columns, only, sql } = arguments;
-    if names.is_empty() {
-        return list();
-    }
-    let mut reports: Vec<Report> = names.iter().map(|name| Report::open(name)).collect::<Result<_>>()?;
-    if sql {
+    let mut reports = arguments.open_or_list()?;
+    let ReportArguments { data, tables, columns, only, sql, .. } = arguments;
+    if sql || reports.is_empty() {
         return Ok(reports.iter().try_for_each(|report| stdout().write_all(report.sql.as_bytes()))?);
     }
     let (sources, only) = (Sources { folder: data, tables, columns }, only.as_deref());
@@ -42,25 +39,4 @@ pub fn run(arguments: ReportArguments, options: &Options) -> Result<()> {
 
 fn results(report: &Report) -> impl Iterator<Item = &str> {
     report.sections.iter().map(|section| section.name.as_str())
-}
-
-fn list() -> Result<()> {
-    let mut out = stdout().lock();
-    for report in Report::built_in()? {
-        writeln!(out, "{}: {}", report.name, report.title)?;
-        report.inputs.iter().try_for_each(|input| writeln!(out, "  input      {}", needs(input)))?;
-        for parameter in &report.parameters {
-            let default = parameter.default.as_deref().unwrap_or("VALUE");
-            writeln!(out, "  parameter  {}={default}: {}", parameter.name, parameter.about)?;
-        }
-        writeln!(out, "  results    {}\n", Vec::from_iter(results(&report)).join(", "))?;
-    }
-    Ok(writeln!(out, "Run one with `stoa report NAME --data FOLDER`, or read it with `stoa report NAME --sql`.")?)
-}
-
-fn needs(input: &Input) -> String {
-    let required =
-        input.columns.iter().filter(|column| column.need == Need::Required).map(|column| column.name.as_str());
-    let remark = if input.is_optional { ", optional" } else { "" };
-    format!("{} ({}){remark}", input.name, Vec::from_iter(required).join(", "))
 }

@@ -36,6 +36,7 @@ GROUP BY 1, 2, 3;
 
 -- @result steps: Users at each step
 -- @chart funnel: users by step
+-- @percent drop_off_rate
 WITH totals AS (
   SELECT coalesce(sum(home), 0) AS home, coalesce(sum(search), 0) AS search,
          coalesce(sum(payment), 0) AS payment, coalesce(sum(buyers), 0) AS buyers
@@ -55,6 +56,7 @@ ORDER BY place;
 
 -- @result devices: Conversion by device
 -- @chart bar: conversion by device
+-- @percent conversion
 SELECT device, sum(users) AS users, sum(buyers) AS buyers, round(sum(buyers) / sum(users), 4) AS conversion
 FROM segments
 GROUP BY device
@@ -62,6 +64,7 @@ ORDER BY device;
 
 -- @result sexes: Conversion by sex
 -- @chart bar: conversion by sex
+-- @percent conversion
 SELECT sex, sum(users) AS users, sum(buyers) AS buyers, round(sum(buyers) / sum(users), 4) AS conversion
 FROM segments
 GROUP BY sex
@@ -69,6 +72,7 @@ ORDER BY sex;
 
 -- @result months: Conversion by month
 -- @chart line: conversion by month
+-- @percent conversion
 WITH months AS (SELECT explode(sequence(min(month), max(month), INTERVAL 1 MONTH)) AS month FROM segments)
 SELECT date_format(month, 'yyyy-MM') AS month, coalesce(sum(users), 0) AS users, coalesce(sum(buyers), 0) AS buyers,
        round(sum(buyers) / sum(users), 4) AS conversion

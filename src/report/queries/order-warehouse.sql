@@ -72,7 +72,7 @@ FROM ads.order_by_date
 WHERE dt = '${dt}'
 ORDER BY date_type, date_val;
 
--- @result left-out: Left out above, for want of a date that the calendar has
+-- @result left-out left-out: Orders without a date that the calendar has
 SELECT count(DISTINCT orderid) AS order_count,
        CAST(coalesce(sum(goodsprice * goodsnum), 0) AS DECIMAL(18, 2)) AS order_money
 FROM facts LEFT ANTI JOIN calendar ON createdate = date_value;

@@ -33,6 +33,7 @@ ORDER BY likes DESC, product_id
 LIMIT ${top};
 
 -- @result unknown: Likes for products that the product list lacks
+-- @chart figures
 SELECT coalesce(sum(l.likes), 0) AS likes,
        coalesce(sum(l.likes) FILTER (WHERE b.product_id IS NULL), 0) AS for_unknown_products
 FROM likes l LEFT JOIN brands b ON l.product_id = b.product_id;

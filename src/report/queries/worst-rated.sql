@@ -7,6 +7,7 @@
 
 -- @result products: Highest share of bad comments, among products with over 50
 -- @chart bar: bad_comment_rate by product_id
+-- @percent bad_comment_rate
 SELECT DISTINCT product_id, comment_num, bad_comment_rate
 FROM comment
 WHERE comment_num = 4

@@ -1,0 +1,40 @@
+-- @input orders: orders_export | order_export | order_lines | order_items | shopify | shopify_orders | shopify_export | woocommerce | woocommerce_orders | wc_orders | superstore | sample_superstore | global_superstore | online_retail | online_retail_ii | sales | sales_data | sales_data_sample
+-- @column order_id text: order_number | order_no | invoice_no | invoice_number | invoice_id | invoice | Name beside Lineitem quantity | order
+-- @column customer text optional: Email (Billing) | billing_email | customer_id | customer_email | email | customer_name | user_id
+-- @column ordered_at date optional: order_date | invoice_date | created_at | date_created | order_time | date
+-- @column product text optional: product_name | Lineitem name | item_name | Name beside Item Cost | Description beside StockCode | item | product_code | product_id | sku
+-- @column quantity number optional: qty | quantity_ordered | Lineitem quantity | item_quantity | Quantity (- Refund) | units
+-- A bare `Total` is not among these, since most exports put the whole order's total there.
+-- @column amount number optional: sales | line_total | line_amount | item_total | Order Line (w/o tax) | Order Line Total | revenue | = {price} * {quantity}
+-- @column price number optional: unit_price | price_each | Lineitem price | item_price | Item Cost
+-- @column status text optional: order_status | financial_status
+-- @column cancelled_at text optional: canceled_at
+-- @column currency text optional: order_currency | currency_code
+-- @column discount_on_order number optional: Discount Amount beside Lineitem price
+-- @column refund_on_order number optional: Refunded Amount | Order Refund Amount beside Quantity
+-- @column source_file text optional: = input_file_name()
+
+-- `is_void` is NULL on a line without a status, which then goes the way of its order.
+CREATE TEMPORARY VIEW order_lines AS
+SELECT nullif(order_id, '') AS order_id, nullif(customer, '') AS customer, ordered_at, nullif(product, '') AS product,
+       quantity, amount, nullif(status, '') AS status, nullif(currency, '') AS currency,
+       cancelled_at <> '' AS is_cancelled, discount_on_order, refund_on_order, source_file,
+       nullif(status, '') RLIKE '(?i)^(wc-|fully.)?(cancel|void|refund(ed|$)|return(ed|$)|fail|expired|declined|rejected|trash|(checkout-)?draft|已取消|已退款|交易关闭)' AS is_void
+FROM orders;
+
+-- An export may give an order's own fields on its first line or on every line, so they are picked and never summed.
+-- An order that only gives back, such as a credit note, is a return: it lowers revenue, and is no purchase.
+CREATE TEMPORARY VIEW whole_orders AS
+SELECT order_id, day, currency, status, is_return, amount, void_amount, discount, refund, lacks_amount, is_in_several_files,
+       CASE WHEN lower(customer) = 'guest' THEN NULL WHEN contains(customer, '@') THEN lower(customer) ELSE customer END AS customer,
+       CASE WHEN order_id IS NULL THEN 'no order number'
+            WHEN is_void OR is_cancelled THEN coalesce(lower(void_status), 'cancelled') END AS exclusion
+FROM (SELECT order_id, min(customer) AS customer, min(ordered_at) AS day, upper(min(currency)) AS currency,
+             min(if(is_void, NULL, status)) AS status, min(if(is_void, status, NULL)) AS void_status,
+             bool_and(is_void) AS is_void, bool_or(is_cancelled) AS is_cancelled,
+             bool_and(coalesce(amount < 0 OR quantity < 0, false)) AS is_return,
+             coalesce(sum(if(is_void, 0, amount)), 0) AS amount, sum(if(is_void, amount, NULL)) AS void_amount,
+             max(discount_on_order) AS discount, max(refund_on_order) AS refund, bool_or(amount IS NULL) AS lacks_amount,
+             min(source_file) <> max(source_file) AS is_in_several_files
+      FROM order_lines
+      GROUP BY order_id) AS grouped;
