@@ -33,7 +33,8 @@ mod storage;
 
 pub use column::{Batch, DataType, Field, IntervalUnit, Value, Vector};
 pub use error::{Error, ErrorKind, Place, Result, Span, SqlText};
-pub use format::write::{Chart, ChartKind, Format, Section, visible};
+pub use format::write::{Format, visible};
+pub use format::{Chart, ChartKind, Section};
 pub use session::{Canceller, Output, Rows, Script, Session};
 pub use sql::redact;
 

@@ -17,6 +17,7 @@ mod rowwise;
 mod runs;
 mod scan;
 mod sort;
+mod tally;
 mod window;
 
 pub use executor::{analyze, execute};

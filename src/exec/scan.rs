@@ -6,8 +6,9 @@ use super::layout::{Layout, by_id};
 use super::memo::{CostlyParts, Memos};
 use super::pipeline::{Emit, Source, SourceWorker, Stream};
 use super::prune::Condition;
+use super::tally::Tally;
 use crate::column::{Batch, Value, Vector, selection};
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::expr::{Column, Expr};
 use crate::format::{Chunk, Reader, Scan};
 use crate::plan::TableScan;
@@ -37,7 +38,8 @@ pub fn scan<'a>(node: &'a TableScan, wanted: &[Column], runtime: &'a Runtime) ->
     checked.sort_unstable();
     checked.dedup();
     Stream::new(move || {
-        Ok(ScanSource { scan: node.table.scan(&checked, Box::new(conditions), runtime)?, filters, outputs })
+        let scan = node.table.scan(&checked, Box::new(conditions), runtime)?;
+        Ok(ScanSource { scan, filters, outputs, tally: Tally::of(&*node.table, &checked, runtime) })
     })
 }
 
@@ -63,6 +65,7 @@ struct ScanSource<'a> {
     scan: Box<dyn Scan + 'a>,
     filters: Vec<ScanFilter>,
     outputs: Vec<usize>,
+    tally: Option<Tally>,
 }
 
 impl Source for ScanSource<'_> {
@@ -89,7 +92,9 @@ impl SourceWorker for ScanWorker<'_> {
     }
 
     fn read(&mut self, emit: Emit<'_>) -> Result<()> {
-        self.reader.read(&mut |chunk| {
+        let tally = self.source.tally.as_ref();
+        let outcome = self.reader.read(&mut |chunk| {
+            tally.inspect(|tally| tally.add_rows(chunk.rows()));
             let mut survivors = Survivors { chunk, rows: None, decoded: Vec::new() };
             for (filter, memos) in self.source.filters.iter().zip(&mut self.memos) {
                 survivors.apply(filter, memos)?;
@@ -97,8 +102,13 @@ impl SourceWorker for ScanWorker<'_> {
                     return Ok(());
                 }
             }
+            if let Some(tally) = tally {
+                tally.add_dates(&survivors.batch(&tally.dated)?);
+            }
             emit(survivors.batch(&self.source.outputs)?)
-        })
+        });
+        outcome
+            .inspect_err(|error| tally.filter(|_| error.kind() == ErrorKind::Data).into_iter().for_each(Tally::abandon))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use super::section::Section;
 use super::writer::Piece;
 use crate::column::{Batch, Field, Zone};
 use crate::runtime::Runtime;
@@ -11,6 +12,7 @@ pub struct Layout {
     pub fields: Vec<Field>,
     pub zone: Zone,
     pub style: Style,
+    pub section: Section,
     pub runtime: Runtime,
 }
 

@@ -32,6 +32,10 @@ impl MemoryTable {
 }
 
 impl Table for MemoryTable {
+    fn is_in_memory(&self) -> bool {
+        true
+    }
+
     fn fields(&self) -> Vec<Field> {
         self.fields.clone()
     }
@@ -67,6 +71,10 @@ pub struct RangeTable {
 }
 
 impl Table for RangeTable {
+    fn is_in_memory(&self) -> bool {
+        true
+    }
+
     fn fields(&self) -> Vec<Field> {
         vec![Field::new("id", DataType::BigInt)]
     }

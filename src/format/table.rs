@@ -56,6 +56,11 @@ pub trait Table: Send + Sync {
         Vec::new()
     }
 
+    /// Whether the rows were made or kept by the session, and so are no source of their own.
+    fn is_in_memory(&self) -> bool {
+        false
+    }
+
     fn has_files(&self) -> bool {
         false
     }

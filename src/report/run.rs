@@ -29,17 +29,19 @@ impl Prepared<'_> {
     pub fn write(&mut self, only: Option<&str>, output: &mut Output) -> Result<()> {
         let Self { report, session, views, .. } = self;
         let (mut script, mut made_under) = (Script::new(&report.name, &report.text), None);
+        output.begin_part(&report.name, &report.title, &report.about);
+        session.report_to(output);
         while let Some(line) = script.next_line() {
             // The report's own SET statements must also apply to its inputs.
             let settings = KEPT_BY_VIEWS.map(|name| session.variable(name));
             if made_under.replace(settings.clone()) != Some(settings) {
                 session.execute(views)?;
             }
-            let section = report.sections.iter().rfind(|section| section.line < line);
+            let section = report.section_at(line);
             if only.is_some() && only != section.map(|section| section.name.as_str()) {
                 session.skip(&mut script)?;
             } else {
-                output.set_heading(section.map(|section| section.heading.as_str()));
+                output.set_section(section);
                 session.step(&mut script, output)?;
             }
         }

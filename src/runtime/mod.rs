@@ -3,6 +3,7 @@
 //! Nothing here knows what the work is.
 
 mod confinement;
+mod ledger;
 mod memory;
 mod resources;
 pub mod simd;
@@ -10,6 +11,8 @@ mod sync;
 mod watch;
 
 pub use confinement::Confinement;
+#[cfg_attr(not(feature = "html"), allow(unused_imports))]
+pub use ledger::{Entries, Ledger, Period, Periods, Read};
 pub use memory::{MemoryBudget, Reservation};
 pub use resources::{BATCH_ROWS, Runtime, STACK_BYTES};
 pub use sync::lock;

@@ -4,10 +4,11 @@
 //! and means that a worker which waits (for a slow pipe, say) never holds up another session.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::thread;
 
 use super::confinement::Confinement;
+use super::ledger::Ledger;
 use super::memory::MemoryBudget;
 use super::sync::lock;
 use super::watch::Watch;
@@ -31,6 +32,8 @@ pub struct Runtime {
     pub cancelled: Arc<AtomicBool>,
     pub confinement: Confinement,
     pub watch: Arc<Watch>,
+    /// Where scans enter what they read, for as long as a page wants to know.
+    pub ledger: Weak<Ledger>,
     notes: Arc<Mutex<Vec<String>>>,
 }
 
@@ -44,6 +47,7 @@ impl Default for Runtime {
             cancelled: Arc::default(),
             confinement: Confinement::default(),
             watch: Arc::default(),
+            ledger: Weak::new(),
             notes: Arc::default(),
         }
     }
@@ -80,6 +84,13 @@ impl Runtime {
         if !notes.contains(&note) {
             notes.push(note);
         }
+    }
+
+    pub fn enter_notes_in_ledger(&self) {
+        self.ledger
+            .upgrade()
+            .into_iter()
+            .for_each(|ledger| lock(&self.notes).iter().for_each(|note| ledger.add_note(note)));
     }
 
     pub fn take_notes(&self) -> Vec<String> {

@@ -226,11 +226,19 @@ impl Session {
 
     /// Runs a script's next statement and writes its result, if it has one.
     pub fn step(&mut self, script: &mut Script, output: &mut Output) -> Result<()> {
+        self.report_to(output);
+        script.statements.next_text().into_iter().for_each(|sql| output.add_statement(sql));
         let outcome = self.advance(script, &mut |state, answer| match output.next_table()? {
             Some(table) => store::store_result(state, answer, &table),
             None => answer.deliver(&state.job(), output),
         });
+        self.0.runtime.enter_notes_in_ledger();
         output.spare(|| self.0.files.paths()).and(outcome)
+    }
+
+    /// Lets the footer of a page tell what statements read from now on. [`Session::step`] does this itself.
+    pub fn report_to(&mut self, output: &Output) {
+        self.0.runtime.ledger = output.ledger();
     }
 
     /// Runs a script's next statement only for what it defines or sets. A query is passed over.

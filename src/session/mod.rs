@@ -6,6 +6,7 @@
 mod answer;
 mod define;
 mod destination;
+mod gathering;
 mod inspect;
 mod interface;
 mod job;

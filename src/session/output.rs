@@ -2,14 +2,15 @@
 
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use super::destination::{Destination, Draft};
+use super::gathering::Gathering;
 use crate::column::{Batch, Field, Zone};
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::write::{Encoder, Format, Recipe};
-use crate::format::{Piece, Writer};
-use crate::runtime::{Runtime, lock};
+use crate::format::write::{Document, Encoder, Format, Layout, Outline, Part, Recipe};
+use crate::format::{Chart, Piece, Section, Writer};
+use crate::runtime::{Ledger, Read, Runtime, lock};
 use crate::sql::ast::Name;
 use crate::sql::parse_name;
 use crate::storage::output::{Packer, StagedFile, open_stream};
@@ -34,6 +35,11 @@ pub struct Output<'a> {
     /// The path as the user gave it.
     path: Option<PathBuf>,
     recipe: Recipe,
+    /// Gathers the results of a page or workbook, which is written on [`Output::finish`].
+    document: Option<Box<dyn Document>>,
+    outline: Outline,
+    /// For the results that have no section.
+    chart: Option<Chart>,
     progress: Progress,
     replaces_input: bool,
 }
@@ -41,10 +47,20 @@ pub struct Output<'a> {
 #[derive(Default)]
 struct Progress {
     results: usize,
-    heading: Option<String>,
+    section: Option<Section>,
+    /// The statements since the last result.
+    sql: Vec<String>,
+    /// Whether the caller has said what computed the result.
+    is_foreign: bool,
     is_unfinished: bool,
     /// Where the unfinished result starts in a file.
     kept_bytes: u64,
+}
+
+impl Progress {
+    fn count_result(&mut self) {
+        *self = Self { results: self.results + 1, ..Self::default() };
+    }
 }
 
 enum Target<'a> {
@@ -55,7 +71,7 @@ enum Target<'a> {
 }
 
 impl<'a> Output<'a> {
-    /// Writes each result to `stream` as it comes, and flushes after each.
+    /// Writes each result to `stream` as it comes, and flushes after each. A page or workbook comes on [`Output::finish`].
     pub fn new(stream: impl Write + Send + 'a, format: Format) -> Self {
         Self::to(Target::Stream(Box::new(stream)), Recipe::plain(format))
     }
@@ -83,11 +99,14 @@ impl<'a> Output<'a> {
         };
         let target = open().map_err(|cause| cannot_write(cause, Some(path)))?;
         recipe.style.meets_detection = matches!(target, Target::File(_));
-        Ok(Self { path: Some(path.into()), ..Self::to(target, recipe) })
+        let name = path.file_prefix().filter(|_| matches!(target, Target::File(_))).unwrap_or_default();
+        let outline = Outline { name: name.to_string_lossy().into(), ..Outline::default() };
+        Ok(Self { path: Some(path.into()), outline, ..Self::to(target, recipe) })
     }
 
     fn to(target: Target<'a>, recipe: Recipe) -> Self {
-        Self { target, path: None, recipe, progress: Progress::default(), replaces_input: false }
+        let (document, (outline, progress)) = (recipe.format.document(), Default::default());
+        Self { target, path: None, recipe, document, outline, chart: None, progress, replaces_input: false }
     }
 
     /// Writes `text` for NULL, in place of CSV's empty field and a table's `NULL`. JSON keeps its `null`.
@@ -97,14 +116,43 @@ impl<'a> Output<'a> {
         self
     }
 
-    /// Sets the heading above the next result, in the formats that are meant for people.
-    pub fn set_heading(&mut self, heading: Option<&str>) {
-        self.progress.heading = heading.map(String::from);
+    /// Draws every result that has no section in this way: on a page, and as bars beside a table.
+    #[must_use]
+    pub fn with_chart(mut self, chart: Chart) -> Self {
+        self.chart = Some(chart);
+        self
+    }
+
+    /// Sets a page's title. Without one, it has that of its only part, or else its file's name.
+    pub fn set_title(&mut self, title: &str) {
+        self.outline.title = Some(title.into());
+    }
+
+    /// Puts the results that follow under a title on a page. `name` leads there, and starts their sheets' names.
+    pub fn begin_part(&mut self, name: &str, title: &str, about: &str) {
+        let name = Path::new(name).file_stem().unwrap_or_default().to_string_lossy().into();
+        self.outline.parts.push(Part { name, title: title.into(), about: about.into(), start: self.progress.results });
+    }
+
+    /// Sets the heading and chart of the next result, for the formats that are meant for people.
+    pub fn set_section(&mut self, section: Option<&Section>) {
+        self.progress.section = section.cloned();
+    }
+
+    /// Says that another engine computed the next result from `sql`. A page shows that, and nothing of the
+    /// statements that hand the rows over.
+    pub fn set_sql(&mut self, sql: &str) {
+        (self.progress.sql, self.progress.is_foreign) = (vec![sql.into()], true);
+    }
+
+    /// Lists something that another engine read in a page's footer.
+    pub fn add_source(&mut self, label: &str, rows: Option<u64>) {
+        self.outline.ledger.add_read(Read { label: label.into(), rows, ..Read::default() });
     }
 
     /// Whether another result may follow the first. A CSV, TSV or JSON file holds only one.
     pub fn holds_several(&self) -> bool {
-        self.recipe.format.holds_several() || matches!(self.target, Target::Stream(_))
+        self.recipe.format.holds_several() || self.document.is_some() || matches!(self.target, Target::Stream(_))
     }
 
     /// Puts the file in place. Fails, and leaves any older file as it was, unless a result was written whole.
@@ -112,15 +160,33 @@ impl<'a> Output<'a> {
         self.finish_with(StagedFile::commit)
     }
 
-    pub(super) fn finish_with(self, commit: fn(StagedFile) -> io::Result<()>) -> Result<()> {
+    pub(super) fn finish_with(mut self, commit: fn(StagedFile) -> io::Result<()>) -> Result<()> {
+        let (path, is_whole) = (self.path.as_deref(), !self.progress.is_unfinished && self.progress.results > 0);
         if matches!(self.target, Target::Table(_)) && self.progress.results == 0 {
             return Err(Error::sql("nothing was stored, since no query gave a result"));
         }
-        let (Target::File(file), Some(path)) = (self.target, &self.path) else { return Ok(()) };
-        if self.replaces_input || self.progress.is_unfinished || self.progress.results == 0 {
-            return Err(Error::sql("nothing was written, since no query gave a whole result").in_file(path));
+        if self.can_retract() && (self.replaces_input || !is_whole) {
+            let error = Error::sql("nothing was written, since no query gave a whole result");
+            return Err(path.into_iter().fold(error, Error::in_file));
         }
-        commit(file).map_err(|cause| cannot_write(cause, Some(path)))
+        let write = || {
+            if let Some(document) = self.document {
+                let mut out = self.target.open(0, &self.recipe)?;
+                document.write(&self.outline, out.writer()).and_then(|()| out.finish())?;
+            }
+            if let Target::File(file) = self.target { commit(file) } else { Ok(()) }
+        };
+        write().map_err(|cause| cannot_write(cause, path))
+    }
+
+    /// Where a session enters what it reads for the next result, if anything is to be said of that.
+    pub(super) fn ledger(&self) -> Weak<Ledger> {
+        let is_wanted = self.document.is_some() && !self.progress.is_foreign;
+        if is_wanted { Arc::downgrade(&self.outline.ledger) } else { Weak::new() }
+    }
+
+    pub(super) fn add_statement(&mut self, sql: &str) {
+        self.progress.sql.extend((self.ledger().strong_count() > 0).then(|| format!("{sql};")));
     }
 
     /// The table that the next result is to be stored in, if that is where it goes.
@@ -148,37 +214,53 @@ fn cannot_write(cause: io::Error, path: Option<&Path>) -> Error {
     path.into_iter().fold(error, Error::in_file)
 }
 
+impl Target<'_> {
+    /// Starts writing. A file loses whatever lies beyond `offset`.
+    fn open(&mut self, offset: u64, recipe: &Recipe) -> io::Result<Out<'_>> {
+        let out: &mut (dyn Write + Send) = match self {
+            Self::Table(_) => unreachable!("the session stores a result that goes to a table"),
+            Self::Stream(stream) => stream,
+            Self::File(file) => file.rewound(offset)?,
+        };
+        recipe.packing.start(BufWriter::with_capacity(BUFFER_BYTES, out))
+    }
+}
+
 impl Destination for Output<'_> {
     fn draft<'a>(&'a mut self, fields: &[Field], zone: &Zone, runtime: &'a Runtime) -> Result<Box<dyn Draft + 'a>> {
         let has_room = self.progress.results == 0 || self.holds_several();
-        let Self { target, path, recipe, progress, .. } = self;
+        let Self { target, path, recipe, document, chart, progress, .. } = self;
         let path = path.as_deref();
         let follows_draft = std::mem::replace(&mut progress.is_unfinished, true);
         if !has_room {
             let error = Error::sql("there are several results, but the output file holds only one");
-            return Err(error.hint("keep one query, or write Markdown (.md), which holds them all"));
+            return Err(error.hint("keep one query, or write .html, .xlsx or .md, which hold them all"));
+        }
+        let section =
+            progress.section.clone().unwrap_or_else(|| Section { chart: chart.clone(), ..Section::default() });
+        let layout = Layout { section, ..recipe.layout(fields, zone, runtime) };
+        if let Some(document) = document {
+            document.begin(layout)?;
+            let (document, sql) = (Mutex::new(&mut **document as _), progress.sql.join("\n\n"));
+            return Ok(Box::new(Gathering { document, sql, on_finish: || progress.count_result() }));
         }
         let failed = |cause| cannot_write(cause, path);
-        let out: &mut (dyn Write + Send) = match target {
-            Target::Table(_) => unreachable!("the session stores a result that goes to a table"),
-            Target::Stream(stream) => stream,
-            Target::File(file) => {
-                if !follows_draft {
-                    progress.kept_bytes = file.length().map_err(failed)?;
-                }
-                file.rewound(progress.kept_bytes).map_err(failed)?
-            }
-        };
-        let out = recipe.packing.start(BufWriter::with_capacity(BUFFER_BYTES, out)).map_err(failed)?;
-        let preface = recipe.format.preface(progress.heading.as_deref(), progress.results == 0);
-        let sink = Mutex::new(Sink { out, preface: Some(preface) });
-        Ok(Box::new(Encoding { encoder: recipe.encoder(fields, zone, runtime)?, sink, progress, path, runtime }))
+        if let Target::File(file) = target
+            && !follows_draft
+        {
+            progress.kept_bytes = file.length().map_err(failed)?;
+        }
+        let preface = recipe.format.preface(&layout.section.heading, progress.results == 0);
+        let sink = Sink { out: target.open(progress.kept_bytes, recipe).map_err(failed)?, preface: Some(preface) };
+        Ok(Box::new(Encoding { encoder: recipe.format.encoder(layout)?, sink: sink.into(), progress, path, runtime }))
     }
 
     fn can_retract(&self) -> bool {
-        matches!(self.target, Target::File(_))
+        matches!(self.target, Target::File(_)) || self.document.is_some()
     }
 }
+
+type Out<'a> = Packer<BufWriter<&'a mut (dyn Write + Send)>>;
 
 /// One result on its way into an [`Output`].
 struct Encoding<'a> {
@@ -190,7 +272,7 @@ struct Encoding<'a> {
 }
 
 struct Sink<'a> {
-    out: Packer<BufWriter<&'a mut (dyn Write + Send)>>,
+    out: Out<'a>,
     /// What goes before the result; `None` once that has begun.
     preface: Option<String>,
 }
@@ -229,7 +311,7 @@ impl Draft for Encoding<'_> {
         let ended = sink.begun(&*encoder).and_then(|out| encoder.end(out));
         ended.and_then(|()| sink.out.finish()).map_err(|cause| cannot_write(cause, path))?;
         encoder.note().into_iter().for_each(|note| runtime.note(note));
-        *progress = Progress { results: progress.results + 1, ..Progress::default() };
+        progress.count_result();
         Ok(())
     }
 }

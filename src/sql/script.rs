@@ -55,6 +55,11 @@ impl Script {
         self.pending.last().map(|pending| pending.source.first_line).or_else(closing)
     }
 
+    /// The next statement as it is written.
+    pub fn next_text(&self) -> Option<&str> {
+        self.pending.last().map(|pending| pending.source.text.as_str())
+    }
+
     /// The next statement, with its variables replaced and macros expanded. `lookup` also finds a macro's body.
     pub fn next_statement(&mut self, lookup: Lookup) -> Option<Result<Statement>> {
         while let Some(pending) = self.pending.pop() {

@@ -113,8 +113,8 @@ pub enum Packer<W: Write> {
     Zstd(zstd::Encoder<'static, W>),
 }
 
-impl<W: Write> Packer<W> {
-    pub fn writer(&mut self) -> &mut dyn Write {
+impl<W: Write + Send> Packer<W> {
+    pub fn writer(&mut self) -> &mut (dyn Write + Send) {
         match self {
             Self::Plain(out) => out,
             Self::Gzip(out) => out,

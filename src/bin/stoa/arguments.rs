@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, Subcommand};
-use stoa::Format;
+use stoa::{Chart, Format};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -125,9 +125,13 @@ pub struct Options {
     #[arg(long, value_name = "TABLE", global = true, conflicts_with_all = ["output", "format"])]
     pub into: Option<String>,
 
-    /// table, csv, tsv, json, jsonl or markdown [default: table on a terminal, else csv]
+    /// table, csv, tsv, json, jsonl, markdown or html [default: table on a terminal, else csv]
     #[arg(long, global = true)]
     pub format: Option<Format>,
+
+    /// Draw each result: bar, line, pie, funnel or heatmap, or in full, 'bar: revenue by year'
+    #[arg(long, value_name = "SHAPE", value_parser = chart, global = true, conflicts_with = "into")]
+    pub chart: Option<Chart>,
 
     /// Write NULL as this text
     #[arg(long, value_name = "TEXT", global = true, allow_hyphen_values = true)]
@@ -185,6 +189,10 @@ pub struct Options {
 fn pair(text: &str) -> Result<Pair, &'static str> {
     let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
     Ok((name.into(), value.into()))
+}
+
+fn chart(text: &str) -> Result<Chart, String> {
+    text.parse().map_err(|error: stoa::Error| format!("{}; {}", error.message(), error.help().unwrap_or_default()))
 }
 
 fn size(text: &str) -> Result<usize, &'static str> {

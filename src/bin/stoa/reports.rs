@@ -22,7 +22,7 @@ pub fn run(arguments: ReportArguments, options: &Options) -> Result<()> {
     let mut output = options.destination()?;
     let wanted: Vec<_> = reports.iter().flat_map(results).filter(is_wanted).collect();
     if wanted.len() > 1 && !output.holds_several() {
-        let hint = format!("write Markdown (.md), or choose with --only: {}", wanted.join(", "));
+        let hint = format!("write .html, .xlsx or .md, or choose with --only: {}", wanted.join(", "));
         return Err(Error::sql("there are several results, but the output file holds only one").hint(hint));
     }
     // Every input is found before any report runs, so that a missing one costs no time.

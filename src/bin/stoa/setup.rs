@@ -35,6 +35,7 @@ impl Options {
             Some(path) if path != Path::new("-") => Output::file(path, self.format)?,
             _ => Output::new(stdout(), self.format.unwrap_or(usual)),
         };
+        let output = self.chart.iter().cloned().fold(output, Output::with_chart);
         Ok(self.null.iter().fold(output, Output::with_null))
     }
 

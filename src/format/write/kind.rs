@@ -5,6 +5,7 @@ use std::str::FromStr;
 use super::bare::Bare;
 use super::cells::visible;
 use super::delimited::Delimited;
+use super::document::Document;
 use super::encoder::{Encoder, Layout};
 use super::json::Json;
 use super::markdown::{Markdown, push_escaped};
@@ -32,6 +33,12 @@ pub enum Format {
     /// Apache Parquet, compressed with Snappy.
     #[cfg(feature = "parquet")]
     Parquet,
+    /// One page with all results and their charts, which works offline.
+    #[cfg(feature = "html")]
+    Html,
+    /// An Excel workbook with a sheet for each result.
+    #[cfg(feature = "excel")]
+    Excel,
 }
 
 /// Each format's name, then the extensions that stand for it.
@@ -44,6 +51,10 @@ const NAMES: &[(Format, &str, &[&str])] = &[
     (Format::Markdown, "markdown", &["md", "markdown"]),
     #[cfg(feature = "parquet")]
     (Format::Parquet, "parquet", &["parquet"]),
+    #[cfg(feature = "html")]
+    (Format::Html, "html", &["html", "htm"]),
+    #[cfg(feature = "excel")]
+    (Format::Excel, "xlsx", &["xlsx"]),
 ];
 
 impl Format {
@@ -51,8 +62,9 @@ impl Format {
     pub(crate) fn of_extension(extension: &str) -> Result<Self> {
         let known = NAMES.iter().find(|(_, _, extensions)| extensions.contains(&extension));
         known.map(|&(format, ..)| format).ok_or_else(|| {
+            let usual = Vec::from_iter(NAMES.iter().filter_map(|(.., extensions)| extensions.first().copied()));
             Error::sql(format!("Stoa does not write .{extension} files"))
-                .hint("end the name in .csv, .tsv, .json, .jsonl, .md or .parquet, or choose a format with --format")
+                .hint(format!("end the name in one of .{}, or choose a format with --format", usual.join(", .")))
         })
     }
 
@@ -69,17 +81,18 @@ impl Format {
         self.extension() == "parquet"
     }
 
-    /// Whether several results in a row still make a well-formed file.
+    /// Whether several results written one after another still make a well-formed file.
     pub(crate) fn holds_several(self) -> bool {
         matches!(self, Self::Table | Self::Markdown)
     }
 
     /// What goes before a result. Formats that programs read have nothing.
-    pub(crate) fn preface(self, heading: Option<&str>, is_first: bool) -> String {
+    pub(crate) fn preface(self, heading: &str, is_first: bool) -> String {
         let mut preface = String::from(if is_first || !self.holds_several() { "" } else { "\n" });
-        match (self, heading) {
-            (Self::Table, Some(heading)) => preface.extend([&*visible(heading), "\n"]),
-            (Self::Markdown, Some(heading)) => {
+        match self {
+            _ if heading.is_empty() => {}
+            Self::Table => preface.extend([&*visible(heading), "\n"]),
+            Self::Markdown => {
                 preface += "## ";
                 push_escaped(heading, &mut preface);
                 preface += "\n\n";
@@ -87,6 +100,17 @@ impl Format {
             _ => {}
         }
         preface
+    }
+
+    /// What gathers the results, if the format makes one whole of them.
+    pub(crate) fn document(self) -> Option<Box<dyn Document>> {
+        match self {
+            #[cfg(feature = "html")]
+            Self::Html => Some(Box::<super::page::Page>::default()),
+            #[cfg(feature = "excel")]
+            Self::Excel => Some(Box::<super::workbook::Workbook>::default()),
+            _ => None,
+        }
     }
 
     pub(crate) fn encoder(self, layout: Layout) -> Result<Box<dyn Encoder>> {
@@ -105,11 +129,13 @@ impl Format {
                 let codec = layout.style.codec.as_deref().map_or(Ok(Codec::default()), str::parse)?;
                 Box::new(ParquetEncoder::new(&layout.fields, codec, &layout.runtime)?)
             }
+            #[cfg(any(feature = "html", feature = "excel"))]
+            _ => return Err(Error::sql(format!("a .{} file cannot be one of a folder's parts", self.extension()))),
         })
     }
 }
 
-/// Reads `table`, `csv`, `tsv`, `json`, `jsonl`, `markdown` or `parquet`.
+/// Reads `table`, `csv`, `tsv`, `json`, `jsonl`, `markdown`, `parquet`, `html` or `xlsx`.
 impl FromStr for Format {
     type Err = Error;
 

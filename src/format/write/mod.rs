@@ -1,22 +1,26 @@
-//! Results as text: CSV, TSV, JSON, Markdown and the terminal's table.
+//! The output formats: CSV, TSV, JSON, Markdown and the terminal's table, and the page and the workbook.
 //!
-//! Each format prints a batch column by column, and then only moves finished cells into rows.
+//! Each text format prints a batch column by column, and then only moves finished cells into rows.
 
 mod bare;
 mod cells;
-mod chart;
 mod delimited;
+mod document;
 mod json;
 mod kind;
 mod markdown;
+#[cfg(any(feature = "html", feature = "excel"))]
+mod meaning;
+#[cfg(feature = "html")]
+mod page;
 mod recipe;
-mod section;
 mod terminal;
+#[cfg(feature = "excel")]
+mod workbook;
 
 use super::encoder;
 pub use cells::{printed, visible};
-pub use chart::{Chart, ChartKind};
-pub use encoder::Encoder;
+pub use document::{Document, Outline, Part, period};
+pub use encoder::{Encoder, Layout};
 pub use kind::Format;
 pub use recipe::Recipe;
-pub use section::Section;

@@ -7,6 +7,7 @@ use super::encoder::{Encoder, Layout, Style};
 use super::kind::Format;
 use crate::column::{Batch, Field, Zone};
 use crate::error::{Error, Result};
+use crate::format::Section;
 use crate::format::csv::CsvOptions;
 use crate::runtime::Runtime;
 use crate::storage::output::Packing;
@@ -90,13 +91,17 @@ impl Recipe {
         format!("{format}{}", self.packing.suffix())
     }
 
-    pub fn encoder(&self, fields: &[Field], zone: &Zone, runtime: &Runtime) -> Result<Box<dyn Encoder>> {
+    pub fn layout(&self, fields: &[Field], zone: &Zone, runtime: &Runtime) -> Layout {
         let (fields, zone, style) = (fields.to_vec(), zone.clone(), self.style.clone());
-        self.format.encoder(Layout { fields, zone, style, runtime: runtime.clone() })
+        Layout { fields, zone, style, section: Section::default(), runtime: runtime.clone() }
+    }
+
+    pub fn encoder(&self, fields: &[Field], zone: &Zone, runtime: &Runtime) -> Result<Box<dyn Encoder>> {
+        self.format.encoder(self.layout(fields, zone, runtime))
     }
 
     /// Writes one whole file.
-    pub fn write(&self, encoder: &dyn Encoder, rows: Vec<Batch>, out: impl Write) -> io::Result<()> {
+    pub fn write(&self, encoder: &dyn Encoder, rows: Vec<Batch>, out: impl Write + Send) -> io::Result<()> {
         let mut packer = self.packing.start(BufWriter::new(out))?;
         encoder.begin(packer.writer())?;
         for batch in rows {

@@ -1,0 +1,59 @@
+//! What a page rests on: the files and rows that were read, and the dates in them.
+
+use minijinja::{Value as View, context};
+
+use super::notation::{counted, grouped};
+use super::table::readable;
+use crate::column::calendar::split_day;
+use crate::column::{Zone, print};
+use crate::runtime::{Period, Periods, Read};
+use crate::sql::redact;
+
+/// Of a folder, only so many files are named.
+const NAMED_FILES: usize = 24;
+
+/// The first and last day.
+fn days(period: &Period, zone: &Zone) -> [i64; 2] {
+    period.ends.map(|end| if period.has_time { split_day(zone.local(end)).0 } else { end })
+}
+
+fn written(days: [i64; 2]) -> String {
+    let [first, last] = days.map(|day| {
+        let mut text = Vec::new();
+        print::date(&mut text, day);
+        String::from_utf8_lossy(&text).into_owned()
+    });
+    if first == last { first } else { format!("{first} to {last}") }
+}
+
+pub fn periods(periods: &Periods, zone: &Zone) -> View {
+    let view = |period: &Period| context! { column => readable(&period.column), days => written(days(period, zone)) };
+    View::from_iter(periods.0.iter().map(view))
+}
+
+pub fn source(read: &Read, zone: &Zone) -> View {
+    let name = |path: &std::path::PathBuf| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let mut files = Vec::from_iter(read.files.iter().take(NAMED_FILES).map(name));
+    files.extend(read.files.len().checked_sub(NAMED_FILES + 1).map(|more| format!("and {} more", more + 1)));
+    let is_named = matches!(&files[..], [only] if read.label.contains(only.as_str()));
+    context! {
+        label => readable(&redact(&read.label)),
+        files => (!is_named).then(|| readable(&redact(&files.join(", "))).into_owned()),
+        rows => read.rows.map_or("–".into(), |rows| grouped(&rows.to_string())),
+        periods => periods(&read.periods, zone),
+    }
+}
+
+/// A line for under the title. It names dates only if they are all of one column, and so mean one thing.
+pub fn summary(reads: &[Read], zone: &Zone) -> Vec<String> {
+    let mut periods = Periods::default();
+    periods.extend(reads.iter().flat_map(|read| read.periods.0.clone()));
+    let dates = if let [only] = &periods.0[..] { Some(written(days(only, zone))) } else { None };
+    let rows = counted(reads.iter().flat_map(|read| read.rows).sum::<u64>() as usize, "row");
+    let size = match reads.iter().all(|read| !read.files.is_empty()) {
+        true => format!("{rows} from {}", counted(reads.iter().map(|read| read.files.len()).sum(), "file")),
+        false => rows,
+    };
+    let is_known = !reads.is_empty() && reads.iter().all(|read| read.rows.is_some());
+    dates.into_iter().chain(is_known.then_some(size)).collect()
+}
