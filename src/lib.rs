@@ -35,8 +35,9 @@ pub use column::{Batch, DataType, Field, IntervalUnit, Value, Vector};
 pub use error::{Error, ErrorKind, Place, Result, Span, SqlText};
 pub use format::write::{Format, visible};
 pub use format::{Chart, ChartKind, Section};
+pub use runtime::{Monitor, Progress};
 pub use session::{Canceller, Output, Rows, Script, Session};
-pub use sql::redact;
+pub use sql::{Lexer, Token, TokenKind, literal, quoted, redact};
 
 /// What the targets in `fuzz/` call.
 #[cfg(fuzzing)]

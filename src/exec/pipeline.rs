@@ -3,13 +3,13 @@
 //! Morsels are numbered in the order of the rows, across all pipelines of a stream. That order decides
 //! which of several errors is reported, and lets a sink put the rows back in order.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use crate::column::Batch;
 use crate::error::{Error, Result};
 use crate::format::Morsels;
-use crate::runtime::{Runtime, lock};
+use crate::runtime::{Runtime, Stage, lock};
 
 /// Passes a batch downstream.
 pub type Emit<'a> = &'a mut dyn FnMut(Batch) -> Result<()>;
@@ -106,7 +106,7 @@ impl<'a> Stream<'a> {
                 source: &*source,
                 operators: &operators,
                 first_morsel,
-                claimed: AtomicUsize::new(0),
+                stage: runtime.monitor.begin_pass(source.morsels()),
                 failed: AtomicBool::new(false),
             };
             let failures = runtime.on_workers(source.morsels(), &|| {
@@ -119,7 +119,7 @@ impl<'a> Stream<'a> {
             if let Some((_, error)) = failures.into_iter().flatten().min_by_key(|(morsel, _)| *morsel) {
                 return Err(error);
             }
-            first_morsel += run.claimed.into_inner();
+            first_morsel += run.stage.claimed();
         }
         Ok(std::mem::take(&mut lock(&idle)))
     }
@@ -131,7 +131,7 @@ struct Run<'a> {
     source: &'a dyn Source,
     operators: &'a [Arc<dyn Operator + 'a>],
     first_morsel: usize,
-    claimed: AtomicUsize,
+    stage: Arc<Stage>,
     failed: AtomicBool,
 }
 
@@ -142,7 +142,7 @@ impl Run<'_> {
         let mut steps: Vec<Step<'_>> = self.operators.iter().map(|operator| operator.step()).collect();
         while !self.failed.load(Relaxed) {
             let mut turn = Turn { run: self, morsel: self.first_morsel + worker.claim()?, sink, ended: false };
-            self.claimed.fetch_add(1, Relaxed);
+            self.stage.advance();
             let read = worker.read(&mut |batch| turn.push(&mut steps, batch));
             if let Err(error) = read.and_then(|()| turn.end()) {
                 return Some((turn.morsel, error));

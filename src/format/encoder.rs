@@ -29,12 +29,29 @@ pub struct Style {
     pub codec: Option<String>,
     /// Whether the text is likely to be read again, by a reader that skips what looks like no data.
     pub meets_detection: bool,
+    pub screen: Option<Screen>,
+}
+
+/// The room that a table for people has.
+#[derive(Clone, Copy)]
+pub struct Screen {
+    pub width: u16,
+    pub rows: usize,
 }
 
 impl Default for Style {
     fn default() -> Self {
         let quote = Some(b'"');
-        Self { null: None, separator: None, has_header: true, quote, escape: None, codec: None, meets_detection: false }
+        Self {
+            null: None,
+            separator: None,
+            has_header: true,
+            quote,
+            escape: None,
+            codec: None,
+            meets_detection: false,
+            screen: None,
+        }
     }
 }
 

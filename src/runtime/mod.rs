@@ -5,6 +5,7 @@
 mod confinement;
 mod ledger;
 mod memory;
+mod progress;
 mod resources;
 pub mod simd;
 mod sync;
@@ -14,6 +15,7 @@ pub use confinement::Confinement;
 #[cfg_attr(not(feature = "html"), allow(unused_imports))]
 pub use ledger::{Entries, Ledger, Period, Periods, Read};
 pub use memory::{MemoryBudget, Reservation};
+pub use progress::{Monitor, Progress, Stage};
 pub use resources::{BATCH_ROWS, Runtime, STACK_BYTES};
 pub use sync::lock;
 pub use watch::{FileVersion, Watch};

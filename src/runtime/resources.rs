@@ -10,6 +10,7 @@ use std::thread;
 use super::confinement::Confinement;
 use super::ledger::Ledger;
 use super::memory::MemoryBudget;
+use super::progress::Monitor;
 use super::sync::lock;
 use super::watch::Watch;
 use crate::error::{Error, ErrorKind, Result};
@@ -20,7 +21,7 @@ pub const BATCH_ROWS: usize = 4096;
 /// Trees are walked by recursion. This much stack, of which only the used pages exist, holds the deepest allowed.
 pub const STACK_BYTES: usize = 64 << 20;
 
-/// Clones share the budget, the cancellation flag, the watch and the notes.
+/// Clones share the budget, the cancellation flag, the monitor, the watch and the notes.
 #[derive(Clone, Debug)]
 pub struct Runtime {
     pub threads: usize,
@@ -30,6 +31,7 @@ pub struct Runtime {
     pub always_spill: bool,
     pub memory: Arc<MemoryBudget>,
     pub cancelled: Arc<AtomicBool>,
+    pub monitor: Monitor,
     pub confinement: Confinement,
     pub watch: Arc<Watch>,
     /// Where scans enter what they read, for as long as a page wants to know.
@@ -45,6 +47,7 @@ impl Default for Runtime {
             always_spill: false,
             memory: MemoryBudget::new(usize::MAX),
             cancelled: Arc::default(),
+            monitor: Monitor::default(),
             confinement: Confinement::default(),
             watch: Arc::default(),
             ledger: Weak::new(),

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::answer::Answer;
 use super::destination::Discard;
+use super::job::fields_of;
 use super::output::Output;
 use super::rows::Rows;
 use super::state::State;
@@ -14,7 +15,8 @@ use crate::catalog::Source;
 use crate::column::{Batch, Field, Value, Vector};
 use crate::error::{Error, Result};
 use crate::format::{MemoryTable, refuse_repeats};
-use crate::runtime::{Confinement, MemoryBudget, STACK_BYTES};
+use crate::plan::ColumnIds;
+use crate::runtime::{Confinement, MemoryBudget, Monitor, STACK_BYTES};
 use crate::sql;
 
 /// Runs SQL, and keeps its temporary tables, views, variables and settings from one call to the next.
@@ -215,6 +217,16 @@ impl Session {
         })
     }
 
+    /// The names of a query's columns, found without running it.
+    pub fn column_names(&mut self, query: &str) -> Result<Vec<String>> {
+        self.guarded(|session| {
+            session.0.runtime.cancelled.store(false, Relaxed);
+            session.0.files.close_files();
+            let plan = session.0.job().bind_once(&sql::parse_query("", query)?, &mut ColumnIds::default())?;
+            Ok(fields_of(&plan).into_iter().map(|field| field.name).collect())
+        })
+    }
+
     /// Runs statements and writes each result.
     pub fn write(&mut self, sql: &str, output: &mut Output) -> Result<()> {
         let mut script = Script::new("", sql);
@@ -256,6 +268,11 @@ impl Session {
         Canceller(self.0.runtime.cancelled.clone())
     }
 
+    /// A handle that tells how far the session's work has come.
+    pub fn monitor(&self) -> Monitor {
+        self.0.runtime.monitor.clone()
+    }
+
     fn advance(
         &mut self,
         script: &mut Script,
@@ -267,6 +284,7 @@ impl Session {
     /// Runs statements on a stack that holds the deepest SQL, and blames a file that changed for their failure.
     /// No secret leaves in an error.
     fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let _running = self.0.runtime.monitor.begin_statement();
         let watch = self.0.runtime.watch.clone();
         stacker::grow(STACK_BYTES, || watch.explain_failure(|| work(self))).map_err(sql::redact_error)
     }

@@ -8,7 +8,7 @@ use super::destination::{Destination, Draft};
 use super::gathering::Gathering;
 use crate::column::{Batch, Field, Zone};
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::write::{Document, Encoder, Format, Layout, Outline, Part, Recipe};
+use crate::format::write::{Document, Encoder, Format, Layout, Outline, Part, Recipe, Screen};
 use crate::format::{Chart, Piece, Section, Writer};
 use crate::runtime::{Ledger, Read, Runtime, lock};
 use crate::sql::ast::Name;
@@ -113,6 +113,14 @@ impl<'a> Output<'a> {
     #[must_use]
     pub fn with_null(mut self, text: impl Into<String>) -> Self {
         self.recipe.style.null = Some(text.into());
+        self
+    }
+
+    /// Makes [`Format::Table`] fit a terminal this wide, and show only the first and last of more than `rows` rows.
+    /// A line below the table says what was left out.
+    #[must_use]
+    pub fn with_screen(mut self, width: u16, rows: usize) -> Self {
+        self.recipe.style.screen = Some(Screen { width, rows });
         self
     }
 

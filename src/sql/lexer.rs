@@ -5,17 +5,23 @@
 
 use std::ops::Range;
 
+/// What a token is.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum TokenKind {
     /// A keyword or a name. The parser tells which by its place.
     Word,
+    /// A name in backticks.
     Backticked,
+    /// Without a sign.
     Number,
+    /// In single or double quotes.
     String,
     /// `r'…'`, in which a backslash is only a backslash.
     RawString,
     /// Byzer's `'''…'''`.
     Block,
+    /// An operator or a punctuation mark.
     Symbol,
     /// `${…}`.
     Variable,
@@ -23,12 +29,16 @@ pub enum TokenKind {
     Unclosed,
     /// A character with no meaning in SQL.
     Stray,
+    /// What the parser puts after the last token.
     End,
 }
 
+/// A word, value or symbol of SQL.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Token {
+    /// What it is.
     pub kind: TokenKind,
+    /// Its bytes in the text.
     pub range: Range<usize>,
 }
 
@@ -38,6 +48,7 @@ const LONG_SYMBOLS: [&str; 14] = ["<=>", "<=", ">=", "<>", "!=", "==", "!<", "!>
 /// The statements in which `'''` opens a block. Elsewhere it is a string that starts with a quote.
 const TAKES_BLOCKS: [&str; 4] = ["set", "load", "save", "!"];
 
+/// The tokens of any text, finished or not, without white space and comments.
 pub struct Lexer<'a> {
     text: &'a str,
     position: usize,
@@ -46,6 +57,7 @@ pub struct Lexer<'a> {
 }
 
 impl<'a> Lexer<'a> {
+    /// Starts at the beginning of `text`.
     pub fn new(text: &'a str) -> Self {
         Self { text, position: 0, blocks: None }
     }

@@ -11,6 +11,7 @@ mod script;
 mod variables;
 
 use ast::{ColumnDefinition, Name, Query, Statement};
+pub use lexer::{Lexer, Token, TokenKind};
 use parser::Parser;
 pub use parser::with_stack;
 pub use quote::{literal, quoted};

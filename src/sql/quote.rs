@@ -1,10 +1,11 @@
 //! Names and text as SQL, so that whatever they hold stays a name or text.
 
+/// A name in backticks.
 pub fn quoted(name: &str) -> String {
     format!("`{}`", name.replace('`', "``"))
 }
 
-/// A dollar sign is escaped too, since it could start a variable.
+/// Text in single quotes. A dollar sign is escaped too, since it could start a variable.
 pub fn literal(text: &str) -> String {
     let escaped = |c: char| match c {
         '\\' | '\'' => format!("\\{c}"),

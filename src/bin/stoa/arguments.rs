@@ -12,6 +12,8 @@ const EXAMPLES: &str = "\
 Examples:
   stoa -e \"SELECT city, sum(amount) FROM 'sales.csv' GROUP BY city\"
   stoa -f daily.sql -d day=2024-05-01 -o daily.csv
+  stoa -e \"SELECT * FROM read_xlsx('book.xlsx', sheet => 'May')\" --format json
+  cat sales.csv | stoa -e \"SUMMARIZE SELECT * FROM '/dev/stdin'\"
   stoa report funnel --data exports/";
 
 const CLUSTER_OPTIONS: [&str; 8] = [
@@ -29,7 +31,7 @@ type Pair = (String, String);
 
 /// Runs Spark, Hive and Byzer SQL straight off CSV files.
 ///
-/// With no script, it runs standard input.
+/// With no script, it opens a shell on a terminal, and otherwise runs standard input.
 #[derive(Parser)]
 #[command(name = "stoa", version, after_help = EXAMPLES, disable_help_subcommand = true)]
 pub struct Arguments {
@@ -81,6 +83,10 @@ fn is_pasted_option(argument: &str) -> bool {
 pub enum Command {
     /// Run built-in reports or your own; with no name, list the built-in ones
     Report(ReportArguments),
+
+    /// Print the script that lets a shell complete Stoa's options
+    #[command(after_help = "Example:\n  stoa completions bash > ~/.local/share/bash-completion/completions/stoa")]
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
@@ -132,6 +138,10 @@ pub struct Options {
     /// Draw each result: bar, line, pie, funnel or heatmap, or in full, 'bar: revenue by year'
     #[arg(long, value_name = "SHAPE", value_parser = chart, global = true, conflicts_with = "into")]
     pub chart: Option<Chart>,
+
+    /// On a terminal, show only the first and last of more rows than this
+    #[arg(long, value_name = "N", default_value = "60", global = true)]
+    pub max_rows: NonZeroUsize,
 
     /// Write NULL as this text
     #[arg(long, value_name = "TEXT", global = true, allow_hyphen_values = true)]

@@ -3,14 +3,15 @@
 mod arguments;
 mod listing;
 mod messages;
+mod progress;
 mod reports;
 mod setup;
+mod shell;
 
-use std::io::{self, IsTerminal, stdin};
+use std::io::{self, IsTerminal, Write, stdin};
 use std::process::ExitCode;
-use std::time::Instant;
 
-use arguments::{Arguments, Command, Options};
+use arguments::{Arguments, Command};
 use clap::CommandFactory;
 use stoa::{Error, ErrorKind, Result, Script};
 
@@ -18,7 +19,9 @@ use stoa::{Error, ErrorKind, Result, Script};
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    match run(Arguments::from_environment()) {
+    let outcome = run(Arguments::from_environment());
+    progress::aside(|| ());
+    match outcome {
         Err(error) if error.kind() != ErrorKind::Io(io::ErrorKind::BrokenPipe) => {
             messages::show_error(&error);
             ExitCode::FAILURE
@@ -30,26 +33,29 @@ fn main() -> ExitCode {
 fn run(Arguments { command, script, execute, file, options }: Arguments) -> Result<()> {
     let script = match (command, execute, script.or(file)) {
         (Some(Command::Report(arguments)), None, None) => return reports::run(arguments, &options),
-        (Some(_), ..) => Arguments::command()
-            .error(clap::error::ErrorKind::ArgumentConflict, "give a script or a report, not both")
-            .exit(),
+        (Some(Command::Completions { shell }), None, None) => return print_completions(shell),
+        (Some(_), ..) => misuse("give a script or a report, not both"),
         (None, Some(sql), _) => Script::new("", &sql),
         (None, None, Some(path)) => setup::read_script(&path)?,
-        (None, None, None) if stdin().is_terminal() => return Ok(Arguments::command().print_help()?),
+        (None, None, None) if stdin().is_terminal() => match options.output.is_some() || options.into.is_some() {
+            true => misuse("-o and --into need a script; in the shell, use COPY or CREATE TABLE"),
+            false => return shell::run(options),
+        },
         (None, None, None) => {
             let unreadable = |cause| Error::new(format!("cannot read the script from standard input: {cause}"));
             Script::new("", &io::read_to_string(stdin()).map_err(unreadable)?)
         }
     };
-    run_script(script, &options)
+    options.run_script(script, &mut options.session()?)
 }
 
-fn run_script(mut script: Script, options: &Options) -> Result<()> {
-    let (mut session, mut output) = (options.session()?, options.destination()?);
-    while script.next_line().is_some() {
-        let start = Instant::now();
-        let outcome = session.step(&mut script, &mut output);
-        options.conclude(&mut session, start, outcome)?;
-    }
-    output.finish()
+fn misuse(message: &str) -> ! {
+    Arguments::command().error(clap::error::ErrorKind::ArgumentConflict, message).exit()
+}
+
+fn print_completions(shell: clap_complete::Shell) -> Result<()> {
+    // The generator panics if it cannot write, as to a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "stoa", &mut script);
+    Ok(io::stdout().write_all(&script)?)
 }

@@ -5,9 +5,11 @@ use std::io::{IsTerminal, Write, stderr};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use stoa::{Error, Place, visible};
 
+use crate::progress::aside;
+
 /// There is nowhere to report a failure to write here, so it is ignored.
 pub fn say(line: &str) {
-    drop(writeln!(stderr(), "{}", visible(line)));
+    drop(aside(|| writeln!(stderr(), "{}", visible(line))));
 }
 
 /// Shows the cause, the SQL with a caret under it or the file and line, and the hint.
@@ -27,7 +29,7 @@ pub fn show_error(error: &Error) {
     }
     let is_coloured = stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     let renderer = if is_coloured { Renderer::styled() } else { Renderer::plain() };
-    drop(writeln!(stderr(), "{}", renderer.render(&[group])));
+    drop(aside(|| writeln!(stderr(), "{}", renderer.render(&[group]))));
     if let Some(hint) = error.help() {
         say(&format!("hint: {hint}"));
     }

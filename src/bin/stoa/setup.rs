@@ -8,6 +8,10 @@ use stoa::{Error, Format, Output, Result, Script, Session};
 
 use crate::arguments::Options;
 use crate::messages::say;
+use crate::progress;
+
+/// For a terminal that does not tell its own.
+const USUAL_WIDTH: u16 = 80;
 
 impl Options {
     pub fn session(&self) -> Result<Session> {
@@ -15,6 +19,7 @@ impl Options {
             self.tell(&["note: options for a Spark cluster have no effect in Stoa".into()]);
         }
         let mut session = Session::new();
+        progress::watch(session.monitor());
         self.threads.into_iter().for_each(|threads| session.set_threads(threads.get()));
         self.memory_limit.into_iter().for_each(|bytes| session.set_memory_limit(bytes));
         self.csv.iter().try_for_each(|(option, value)| session.set_csv_default(option, value))?;
@@ -29,14 +34,28 @@ impl Options {
     }
 
     pub fn destination(&self) -> Result<Output<'static>> {
-        let usual = if stdout().is_terminal() { Format::Table } else { Format::Csv };
         let output = match &self.output {
             _ if let Some(table) = &self.into => Output::table(table)?,
             Some(path) if path != Path::new("-") => Output::file(path, self.format)?,
-            _ => Output::new(stdout(), self.format.unwrap_or(usual)),
+            _ if stdout().is_terminal() => {
+                let width = terminal_size::terminal_size_of(stdout()).map_or(USUAL_WIDTH, |(width, _)| width.0);
+                let output = Output::new(progress::Stdout::new(), self.format.unwrap_or(Format::Table));
+                output.with_screen(width, self.max_rows.get())
+            }
+            _ => Output::new(progress::Stdout::new(), self.format.unwrap_or(Format::Csv)),
         };
         let output = self.chart.iter().cloned().fold(output, Output::with_chart);
         Ok(self.null.iter().fold(output, Output::with_null))
+    }
+
+    pub fn run_script(&self, mut script: Script, session: &mut Session) -> Result<()> {
+        let mut output = self.destination()?;
+        while script.next_line().is_some() {
+            let start = Instant::now();
+            let outcome = session.step(&mut script, &mut output);
+            self.conclude(session, start, outcome)?;
+        }
+        output.finish()
     }
 
     pub fn tell(&self, lines: &[String]) {

@@ -166,9 +166,11 @@ impl<'a> Pass<'a> {
         new_state: impl Fn() -> S + Sync,
         visit: impl Fn(&mut S, &Rows<'_>) + Sync,
     ) -> Result<Vec<S>> {
+        let stage = self.runtime.monitor.begin_pass(self.morsels());
         let mut outcomes = self.runtime.on_workers(self.morsels(), &|| {
             let (mut walker, mut state) = (self.walker(), new_state());
             while let Some(morsel) = walker.claim() {
+                stage.advance();
                 let visit = &mut |rows: &Rows<'_>| {
                     visit(&mut state, rows);
                     Ok(())

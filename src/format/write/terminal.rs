@@ -1,15 +1,18 @@
 //! The table that people read in a terminal.
 //!
-//! Widths depend on every row shown, so a long result is drawn a page at a time, in bounded memory.
+//! Widths depend on every row shown, so rows are held back, in bounded memory: on a screen only the first and last
+//! are kept, and elsewhere a long result is drawn a page at a time.
 
+use std::collections::VecDeque;
 use std::io::{self, Write};
 use std::sync::Mutex;
 
-use comfy_table::{CellAlignment, ContentLineStyle, Table, presets};
+use comfy_table::{CellAlignment, ContentArrangement, ContentLineStyle, Table, presets};
 
 use super::cells::{printed, visible};
 use super::encoder::{Encoder, Layout};
-use crate::column::{Batch, DataType, Vector};
+use super::fit::{Column, ELLIPSIS, fit};
+use crate::column::{Batch, Field};
 use crate::format::writer::Piece;
 use crate::runtime::lock;
 
@@ -18,45 +21,89 @@ const BARS: ContentLineStyle = ContentLineStyle::new('│', '│', '│');
 
 pub struct Terminal {
     layout: Layout,
-    page: Mutex<Vec<Vec<String>>>,
+    kept: Mutex<Kept>,
+}
+
+/// Each row is a batch of its own, so that it keeps no others alive.
+#[derive(Default)]
+struct Kept {
+    rows: Vec<Batch>,
+    /// The last rows, once `rows` is full.
+    tail: VecDeque<Batch>,
+    count: usize,
 }
 
 impl Terminal {
     pub fn new(layout: Layout) -> Self {
-        Self { layout, page: Mutex::default() }
+        Self { layout, kept: Mutex::default() }
     }
 
-    fn draw(&self, rows: &mut Vec<Vec<String>>, out: &mut dyn Write) -> io::Result<()> {
-        let fields = &self.layout.fields;
-        let mut table = Table::new();
+    fn columns(&self, kept: &Kept) -> Vec<Column> {
+        let Layout { fields, zone, style, .. } = &self.layout;
+        let null = style.null.as_deref().unwrap_or("NULL");
+        let column = |(position, field): (usize, &Field)| {
+            let cell = |row: &Batch| {
+                let text = printed(&row.columns[position], zone);
+                visible(if text.is_valid(0) { text.texts().get(0) } else { null }).into_owned()
+            };
+            let gap = (kept.count > kept.rows.len() + kept.tail.len()).then(|| ELLIPSIS.into());
+            let cells = kept.rows.iter().map(cell).chain(gap).chain(kept.tail.iter().map(cell)).collect();
+            Column { name: visible(&field.name).into(), data_type: field.data_type.clone(), cells }
+        };
+        fields.iter().enumerate().map(column).collect()
+    }
+
+    fn draw(&self, kept: Kept, out: &mut dyn Write) -> io::Result<()> {
+        let (mut columns, mut table, mut remarks) = (self.columns(&kept), Table::new(), Vec::new());
         table.load_style(presets::UTF8_FULL_CONDENSED.header_lines(BARS).content_lines(BARS));
-        table.set_header(fields.iter().map(|field| visible(&field.name))).add_rows(rows.drain(..));
-        for (column, _) in table.column_iter_mut().zip(fields).filter(|(_, field)| field.data_type.is_numeric()) {
-            column.set_cell_alignment(CellAlignment::Right);
+        if let Some(screen) = self.layout.style.screen {
+            let (rows, all_columns) = (kept.rows.len() + kept.tail.len(), columns.len());
+            let loss = fit(&mut columns, screen.width.into());
+            remarks.extend((rows < kept.count).then(|| format!("{} rows ({rows} shown)", kept.count)));
+            remarks.extend(
+                (loss.columns > 0).then(|| format!("{all_columns} columns ({} shown)", all_columns - loss.columns)),
+            );
+            remarks.extend(loss.has_cut_text.then(|| format!("long text is cut at {ELLIPSIS}")));
+            table.set_content_arrangement(ContentArrangement::Dynamic).set_width(screen.width);
         }
-        writeln!(out, "{table}")
+        table.set_header(columns.iter().map(|column| &column.name));
+        let rows = 0..columns.first().map_or(0, |column| column.cells.len());
+        table.add_rows(rows.map(|row| Vec::from_iter(columns.iter().map(|column| &column.cells[row]))));
+        for (drawn, _) in table.column_iter_mut().zip(&columns).filter(|(_, column)| column.data_type.is_numeric()) {
+            drawn.set_cell_alignment(CellAlignment::Right);
+        }
+        writeln!(out, "{table}")?;
+        if remarks.is_empty() { Ok(()) } else { writeln!(out, "{}", remarks.join(", ")) }
     }
 }
 
 impl Encoder for Terminal {
     fn encode(&self, batch: &Batch) -> Piece {
-        let text = |column| Vector::new(DataType::String, printed(column, &self.layout.zone).compact());
-        Piece::Rows(Batch::new(batch.columns.iter().map(text).collect(), batch.rows))
+        Piece::Rows(batch.compact())
     }
 
     fn append(&self, piece: Piece, out: &mut dyn Write) -> io::Result<()> {
-        let (batch, mut page) = (piece.into_rows(), lock(&self.page));
-        let null = self.layout.style.null.as_deref().unwrap_or("NULL");
-        for row in 0..batch.rows {
-            if page.len() == PAGE_ROWS {
-                self.draw(&mut page, out)?;
-            }
-            page.push(batch.columns.iter().map(|column| visible(column.text(row).unwrap_or(null)).into()).collect());
-        }
+        let (batch, kept) = (piece.into_rows(), &mut *lock(&self.kept));
+        let row = |row: usize| batch.take(&[row as u32]).compact();
+        let Some(screen) = self.layout.style.screen else {
+            return (0..batch.rows).try_for_each(|index| {
+                if kept.count == PAGE_ROWS {
+                    self.draw(std::mem::take(kept), out)?;
+                }
+                kept.rows.push(row(index));
+                kept.count += 1;
+                Ok(())
+            });
+        };
+        let (first, last) = (batch.rows.min(screen.rows.div_ceil(2) - kept.rows.len()), screen.rows / 2);
+        kept.rows.extend((0..first).map(row));
+        kept.tail.extend((first.max(batch.rows.saturating_sub(last))..batch.rows).map(row));
+        kept.tail.drain(..kept.tail.len().saturating_sub(last));
+        kept.count += batch.rows;
         Ok(())
     }
 
     fn end(&self, out: &mut dyn Write) -> io::Result<()> {
-        self.draw(&mut lock(&self.page), out)
+        self.draw(std::mem::take(&mut lock(&self.kept)), out)
     }
 }
