@@ -52,6 +52,15 @@ pub enum Place {
         /// The physical line.
         line: Option<u64>,
     },
+    /// A row in a workbook.
+    Sheet {
+        /// The workbook as the user named it.
+        path: PathBuf,
+        /// The sheet's name.
+        sheet: String,
+        /// The row as Excel numbers it.
+        row: u64,
+    },
 }
 
 impl Error {
@@ -94,6 +103,13 @@ impl Error {
 
     pub(crate) fn placed(mut self, place: Option<Place>) -> Self {
         self.0.place = place;
+        self
+    }
+
+    /// Points at a row of a sheet.
+    #[must_use]
+    pub fn on_row(mut self, path: &Path, sheet: &str, row: u64) -> Self {
+        self.0.place = Some(Place::Sheet { path: path.to_owned(), sheet: sheet.into(), row });
         self
     }
 
@@ -157,6 +173,7 @@ impl fmt::Display for Place {
             Self::Sql(span) if span.source.name.is_empty() => write!(f, "line {}", span.line()),
             Self::Sql(span) => write!(f, "{}, line {}", span.source.name, span.line()),
             Self::File { path, line: Some(line) } => write!(f, "{}, line {line}", path.display()),
+            Self::Sheet { path, sheet, row } => write!(f, "{}, sheet `{sheet}`, row {row}", path.display()),
             Self::File { path, line: None } => write!(f, "{}", path.display()),
         }
     }

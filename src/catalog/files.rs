@@ -9,6 +9,8 @@ use crate::column::{Field, Zone};
 use crate::error::{Error, Result, Span};
 use crate::format::Table;
 use crate::format::csv::{CsvOptions, CsvTable};
+#[cfg(feature = "excel")]
+use crate::format::excel::{self, ExcelOptions};
 #[cfg(feature = "parquet")]
 use crate::format::parquet::{ParquetOptions, ParquetTable};
 use crate::runtime::{Runtime, lock};
@@ -16,12 +18,14 @@ use crate::sql::ast::{CreateTable, Ident, Property, same_name};
 use crate::storage::{self, DataFile, Mounts};
 
 /// Extensions of other formats than CSV. Read as CSV, such a file would give nonsense or a puzzling error.
-const NOT_CSV: [&str; 8] = ["parquet", "orc", "avro", "json", "jsonl", "ndjson", "xlsx", "xls"];
+const NOT_CSV: [&str; 11] = ["parquet", "orc", "avro", "json", "jsonl", "ndjson", "xlsx", "xlsm", "xlsb", "xls", "ods"];
 
 /// The formats that have a reader.
 #[derive(Clone, Copy)]
 enum FileFormat {
     Csv,
+    #[cfg(feature = "excel")]
+    Excel,
     #[cfg(feature = "parquet")]
     Parquet,
 }
@@ -30,6 +34,8 @@ impl FileFormat {
     fn named(name: &str) -> Option<Self> {
         match &*name.to_lowercase() {
             "csv" => Some(Self::Csv),
+            #[cfg(feature = "excel")]
+            "xlsx" | "xlsm" | "excel" => Some(Self::Excel),
             #[cfg(feature = "parquet")]
             "parquet" => Some(Self::Parquet),
             _ => None,
@@ -67,9 +73,16 @@ fn placed(options: &[Property]) -> Vec<(String, String, Option<Span>)> {
     options.iter().map(|Property { key, value }| (key.text.clone(), value.clone(), Some(key.span.clone()))).collect()
 }
 
+/// The workbook and the sheet of `book.xlsx#Orders`.
+fn split_sheet(path: &str) -> (&str, Option<&str>) {
+    let mark = [".xlsx#", ".xlsm#"].iter().find_map(|ending| path.to_ascii_lowercase().find(ending));
+    mark.map_or((path, None), |at| (&path[..at + ".xlsx".len()], Some(&path[at + ".xlsx#".len()..])))
+}
+
 impl FileSource {
     /// A path in FROM.
     pub fn found(format: Option<&Ident>, path: &str, options: &[Property]) -> Result<Self> {
+        let (path, sheet) = split_sheet(path);
         let extension = Path::new(path).extension().map(|text| text.to_string_lossy().to_lowercase());
         let format = match (format, extension) {
             (Some(format), _) => Some(FileFormat::stated(format)?),
@@ -81,7 +94,7 @@ impl FileSource {
         Ok(Self {
             format,
             path: path.into(),
-            options: placed(options),
+            options: sheet.map(|name| ("sheet".into(), name.into(), None)).into_iter().chain(placed(options)).collect(),
             columns: Vec::new(),
             finds_types: true,
             verbatim: false,
@@ -127,7 +140,7 @@ impl FileSource {
 
 fn unreadable(format: &str) -> Error {
     Error::sql(format!("Stoa does not support reading {format} files"))
-        .hint("it reads CSV, with any separator, and Parquet")
+        .hint("it reads CSV, with any separator, Parquet, and workbooks that are saved as .xlsx")
 }
 
 /// All that decides what a table reads.
@@ -142,6 +155,8 @@ pub(super) struct Key {
 #[derive(PartialEq)]
 enum Options {
     Csv(Box<CsvOptions>),
+    #[cfg(feature = "excel")]
+    Excel(Box<ExcelOptions>),
     #[cfg(feature = "parquet")]
     Parquet(ParquetOptions),
 }
@@ -205,6 +220,8 @@ impl OpenFiles {
         let (FileSource { path, columns, .. }, zone) = (source, self.zone.as_ref());
         Ok(match self.options(source, &files)? {
             Options::Csv(options) => Arc::new(CsvTable::of_files(path, files, &options, columns, zone, &self.runtime)?),
+            #[cfg(feature = "excel")]
+            Options::Excel(options) => Arc::new(excel::open(path, files, &options, columns, zone, &self.runtime)?),
             #[cfg(feature = "parquet")]
             Options::Parquet(options) => {
                 Arc::new(ParquetTable::open(path, files, columns, &options, zone.unwrap_or(&Zone::UTC))?)
@@ -226,6 +243,13 @@ impl OpenFiles {
                 set_each(&mut |key, value| options.set(key, value))?;
                 options.infer_schema.get_or_insert(source.finds_types);
                 Ok(Options::Csv(Box::new(options)))
+            }
+            #[cfg(feature = "excel")]
+            FileFormat::Excel => {
+                let mut options = ExcelOptions::new(&self.csv_defaults);
+                set_each(&mut |key, value| options.set(key, value))?;
+                options.rows.infer_schema.get_or_insert(source.finds_types);
+                Ok(Options::Excel(Box::new(options)))
             }
             #[cfg(feature = "parquet")]
             FileFormat::Parquet => {

@@ -3,6 +3,8 @@
 mod chart;
 pub mod csv;
 mod encoder;
+#[cfg(feature = "excel")]
+pub mod excel;
 mod folders;
 mod memory;
 #[cfg(feature = "parquet")]

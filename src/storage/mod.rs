@@ -18,4 +18,6 @@ pub use mapped::{Mapped, PageWork};
 pub use mounts::Mounts;
 pub use owned::{FileNames, has_contents, own_contents};
 pub use partition::{folder_name, parse_folder};
+#[cfg(feature = "excel")]
+pub use source::Sheet;
 pub use source::{Source, Text};

@@ -10,6 +10,7 @@ use encoding_rs::{Encoding, UTF_8};
 use super::mapped::Mapped;
 use super::spool::Spool;
 use super::transcode::Transcoder;
+use crate::error::Error;
 use crate::runtime::{FileVersion, Watch};
 
 const GZIP_MAGIC: &[u8] = b"\x1F\x8B";
@@ -31,6 +32,17 @@ enum Stored {
     /// Without a mapping, the file is opened anew for each reader.
     File(Arc<FileVersion>, Option<Mapped>),
     Pipe(Spool),
+    /// Text that was made from a sheet of the file.
+    #[cfg(feature = "excel")]
+    Sheet(Spool, Sheet),
+}
+
+/// What leads from a line of a sheet's text back to its row.
+#[cfg(feature = "excel")]
+pub struct Sheet {
+    pub name: String,
+    /// The lines that go on with the row before, since a cell holds a line break. They ascend.
+    pub continued_lines: Vec<u64>,
 }
 
 /// A source's text, after any byte order mark.
@@ -51,6 +63,23 @@ impl Source {
             false => Stored::Pipe(Spool::open(path, &metadata)?),
         };
         Ok(Self { path: path.to_owned(), stored, size: metadata.is_file().then_some(metadata.len()) })
+    }
+
+    #[cfg(feature = "excel")]
+    pub fn of_sheet(workbook: &Path, text: fs::File, sheet: Sheet) -> io::Result<Self> {
+        let (path, size) = (workbook.to_owned(), text.metadata()?.len());
+        Ok(Self { path, stored: Stored::Sheet(Spool::of_copy(text, size), sheet), size: Some(size) })
+    }
+
+    /// Places an error on a line of the text.
+    pub fn on_line(&self, line: u64, error: Error) -> Error {
+        match &self.stored {
+            #[cfg(feature = "excel")]
+            Stored::Sheet(_, Sheet { name, continued_lines }) => {
+                error.on_row(&self.path, name, line - continued_lines.partition_point(|&at| at <= line) as u64)
+            }
+            _ => error.on_line(&self.path, line),
+        }
     }
 
     /// Makes the statement fail if the file changes. Each statement that reads the text must call it.
@@ -74,6 +103,8 @@ impl Source {
         let mut text = match &self.stored {
             Stored::File(version, held) => Text::Mapped(held.clone().map_or_else(|| Mapped::open(version), Ok)?),
             Stored::Pipe(spool) => Text::Stream(Box::new(spool.clone())),
+            #[cfg(feature = "excel")]
+            Stored::Sheet(spool, _) => Text::Stream(Box::new(spool.clone())),
         };
         let magic = text.peek()?;
         if magic.starts_with(GZIP_MAGIC) {

@@ -42,6 +42,12 @@ impl Spool {
         Self::new(path).inspect(|spool| inherited.push((key, spool.clone())))
     }
 
+    /// Reads a file of `size` bytes that is whole already.
+    #[cfg(feature = "excel")]
+    pub fn of_copy(copy: File, size: u64) -> Self {
+        Self { shared: Arc::new(Mutex::new(Spooled { pipe: None, copy, copied: size, lost: None })), position: 0 }
+    }
+
     fn new(path: &Path) -> io::Result<Self> {
         let spooled = Spooled { pipe: Some(File::open(path)?), copy: tempfile::tempfile()?, copied: 0, lost: None };
         Ok(Self { shared: Arc::new(Mutex::new(spooled)), position: 0 })

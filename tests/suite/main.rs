@@ -3,6 +3,8 @@
 mod cases;
 mod command_line;
 mod confinement;
+#[cfg(feature = "excel")]
+mod excel;
 mod faults;
 mod generated;
 mod library;
@@ -15,4 +17,5 @@ mod reports;
 mod round_trip;
 mod slt;
 mod support;
+mod terminal;
 mod warehouse;

@@ -49,17 +49,30 @@ impl Dataset {
         tuning: Tuning,
         runtime: &Runtime,
     ) -> Result<Self> {
-        if options.decimal.is_some() && options.decimal.map(char::from) == options.thousands.flatten() {
-            return Err(Error::sql("the CSV options `decimal` and `thousands` must differ"));
-        }
         if listed.iter().any(|file| !is_other_format(&file.path)) {
             for file in listed.extract_if(.., |file| is_other_format(&file.path)) {
                 runtime.note(format!("`{}` was left out: it is not a CSV file", file.path.display()));
             }
         }
-        let (holds, first) = (listed.len() <= HELD_FILES, listed.first().map(|file| file.path.clone()));
-        let opened = runtime.map(listed, |file| {
-            let source = Source::open(&file.path, holds).map_err(|cause| unreadable(&file.path, &cause))?;
+        let holds = listed.len() <= HELD_FILES;
+        let open = |path: &Path| Source::open(path, holds).map_err(|cause| unreadable(path, &cause));
+        let opened = runtime.map(listed, |file| Ok((open(&file.path)?, file)))?;
+        Self::of_sources(opened, options, declared, zone, tuning, runtime)
+    }
+
+    pub fn of_sources(
+        opened: Vec<(Source, DataFile)>,
+        options: &CsvOptions,
+        declared: &[Field],
+        zone: Option<&Zone>,
+        tuning: Tuning,
+        runtime: &Runtime,
+    ) -> Result<Self> {
+        if options.decimal.is_some() && options.decimal.map(char::from) == options.thousands.flatten() {
+            return Err(Error::sql("the CSV options `decimal` and `thousands` must differ"));
+        }
+        let first = opened.first().map(|(_, file)| file.path.clone());
+        let opened = runtime.map(opened, |(source, file)| {
             source.add_to(&runtime.watch);
             let layout = sniff(&source, options, &schema::stored_columns(declared, &file))?;
             Ok(layout.map(|layout| (CsvFile { source, encoding: options.encoding, layout }, file)))

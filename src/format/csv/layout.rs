@@ -70,7 +70,7 @@ impl CsvFile {
             Ok(line)
         };
         match line() {
-            Ok(line) => error.on_line(self.source.path(), line),
+            Ok(line) => self.source.on_line(line, error),
             Err(_) => error.in_file(self.source.path()),
         }
     }

@@ -40,3 +40,5 @@ mod tests;
 pub use options::CsvOptions;
 pub use rows::is_total_label;
 pub use table::CsvTable;
+#[cfg(feature = "excel")]
+pub use {dialect::count_line_ends, scan::NO_RESULT};

@@ -61,6 +61,8 @@ pub struct CsvOptions {
     pub types: Vec<Field>,
     /// Reads each line as it is written, as a warehouse table needs: nothing is detected, trimmed or skipped.
     pub verbatim: bool,
+    /// Whether the text was made from a sheet, so that its quotes say nothing about a value.
+    pub is_sheet: bool,
 }
 
 impl CsvOptions {

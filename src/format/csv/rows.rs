@@ -221,7 +221,8 @@ impl<'a> Shaper<'a> {
         let cell = row_fields(&self.block.bytes, row).find(|field| !dialect.value(field).is_empty())?;
         // Quotes that a label does not need mark it as data, unless the file quotes its header as well.
         let quotes_all = self.layout.header.as_ref().is_none_or(|header| header.text.first() == dialect.quote.as_ref());
-        let is_protected = !quotes_all && dialect.between_quotes(dialect.trim(cell)).is_some();
+        let is_protected =
+            !quotes_all && !self.options.is_sheet && dialect.between_quotes(dialect.trim(cell)).is_some();
         let is_checked = self.options.skip_footer.is_none() && !self.options.verbatim && !is_protected;
         let label = dialect.value(cell);
         (is_checked && is_total_label(&label)).then(|| {

@@ -16,6 +16,9 @@ use crate::format::prune::Pruner;
 use crate::format::table::{Chunk, Reader, Scan};
 use crate::runtime::Runtime;
 
+/// Stands in a sheet's text for a formula with no result. It is not UTF-8, so only a query that reads it fails.
+pub const NO_RESULT: &[u8] = b"\xFF(a formula with no result)";
+
 /// A column that a scan reads.
 pub struct Named {
     pub column: usize,
@@ -261,6 +264,10 @@ pub fn invalid_bytes(what: &str) -> Error {
 
 fn unfit_value(name: &str, value: &[u8], reading: &Reading) -> Error {
     let shown = excerpt(value);
+    if value == NO_RESULT {
+        return Error::new(format!("the workbook stores no result for a formula in the column `{name}`"))
+            .hint("open it in Excel or LibreOffice and save it, or work the value out in SQL");
+    }
     if str::from_utf8(value).is_err() {
         return invalid_bytes(&format!("`{shown}` in the column `{name}`"));
     }

@@ -119,7 +119,7 @@ fn matched(file: &CsvFile, stored: &[Field], options: &CsvOptions) -> Result<Vec
     let wanted: Vec<&str> = stored.iter().map(|field| field.name.as_str()).collect();
     let message =
         format!("the declared columns ({}) do not match the header ({})", wanted.join(", "), names.join(", "));
-    let error = Error::sql(message).on_line(file.source.path(), header.line);
+    let error = file.source.on_line(header.line, Error::sql(message));
     Err(error
         .hint("declare them under the header's names, or match them by position with header => false, skipRows => 1"))
 }

@@ -71,7 +71,7 @@ pub fn sniff(source: &Source, options: &CsvOptions, declared: &[Field]) -> Resul
     let dialect = sniffer.with_escape(dialect, text.len());
     let index = sniffer.index(dialect, text.len());
     let layout =
-        sniffer.layout(&index, dialect, declared).map_err(|(at, error)| error.on_line(path, sniffer.line(at)))?;
+        sniffer.layout(&index, dialect, declared).map_err(|(at, error)| source.on_line(sniffer.line(at), error))?;
     Ok(layout.map(|layout| {
         /// What compression commonly gains, and a guess at what a pipe holds.
         const RATIO: u64 = 4;

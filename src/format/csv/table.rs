@@ -41,6 +41,19 @@ impl CsvTable {
         Ok(Self::new(label, Dataset::open(files, options, declared, zone, Tuning::default(), runtime)?, runtime))
     }
 
+    /// Like [`Self::of_files`], for text that was made from the files.
+    #[cfg(feature = "excel")]
+    pub fn of_sources(
+        label: &str,
+        opened: Vec<(crate::storage::Source, DataFile)>,
+        options: &CsvOptions,
+        declared: &[Field],
+        zone: Option<&Zone>,
+        runtime: &Runtime,
+    ) -> Result<Self> {
+        Ok(Self::new(label, Dataset::of_sources(opened, options, declared, zone, Tuning::default(), runtime)?, runtime))
+    }
+
     pub(super) fn new(label: &str, data: Dataset, runtime: &Runtime) -> Self {
         let (evidence, is_whole) = data.sample(runtime);
         let verdict = |(column, evidence)| {
@@ -59,7 +72,7 @@ impl CsvTable {
                 && str::from_utf8(&header.names[field]).is_err()
             {
                 let error = invalid_bytes(&format!("the name of column {}", field + 1));
-                return Err(error.on_line(file.source.path(), header.line));
+                return Err(file.source.on_line(header.line, error));
             }
         }
         Ok(())

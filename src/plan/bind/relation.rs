@@ -18,8 +18,14 @@ use crate::sql::ast::{self, Ident, Name, Property, Relation, RelationKind, Step}
 use crate::sql::with_stack;
 
 /// The table functions that read files, with their formats.
-const READERS: [(&str, &str); 4] =
-    [("read_csv", "csv"), ("read_csv_auto", "csv"), ("read_parquet", "parquet"), ("read_json", "json")];
+const READERS: [(&str, &str); 6] = [
+    ("read_csv", "csv"),
+    ("read_csv_auto", "csv"),
+    ("read_parquet", "parquet"),
+    ("read_json", "json"),
+    ("read_xlsx", "xlsx"),
+    ("read_excel", "xlsx"),
+];
 
 impl Binder<'_> {
     pub(super) fn relation(&mut self, relation: &Relation) -> Result<Bound> {
