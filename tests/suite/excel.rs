@@ -1,4 +1,4 @@
-//! Reading workbooks, which `rust_xlsxwriter` makes here.
+//! Reading workbooks, most of which `rust_xlsxwriter` makes here.
 
 use std::io::{Cursor, Read, Write};
 
@@ -118,9 +118,23 @@ fn errors_name_the_sheet_and_the_row() {
         outcome.assert_fails(1, message);
         outcome.assert_fails(1, &format!("b.xlsx, sheet `May`, row {row})"));
     }
-    let unsaved =
-        edited(&workbook(&[("May", "k|n;a|=1+1>2")]), "<v>2</v></c></row></sheetData>", "<v/></c></row></sheetData>");
-    query(&unsaved, "SELECT n FROM 'b.xlsx'").assert_fails(1, "stores no result");
+}
+
+#[test]
+fn reads_what_openpyxl_wrote() {
+    let book = std::fs::read(in_project("testdata/stock.xlsx")).unwrap();
+    let stock = "read_xlsx('b.xlsx', sheet => 'Stock', skipFooter => 1)";
+    assert_eq!(
+        query(&book, &format!("SELECT depot, sku, units * price AS worth, counted + 1 AS due FROM {stock}")).ok(),
+        "depot,sku,worth,due\nNorth,007,30.0,2024-05-31\nNorth,012,30.0,2024-06-01\n上海,007,,2024-06-01\n"
+    );
+    assert_eq!(
+        query(&book, "SELECT * FROM 'b.xlsx#Deliveries'").ok(),
+        "sku,arrived,slot,journey,whole\n007,2024-06-03 14:30:15,14:00:00,26:05:00,true\n\
+         012,2024-06-04 00:00:00,00:00:00,00:45:00,false\n"
+    );
+    let formulas = query(&book, &format!("SELECT value FROM {stock}"));
+    formulas.assert_fails(1, "no result for a formula in the column `value` (b.xlsx, sheet `Stock`, row 4)");
 }
 
 #[test]

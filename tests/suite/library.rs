@@ -13,6 +13,22 @@ fn cell(session: &mut Session, sql: &str) -> Value {
 }
 
 #[test]
+fn another_thread_sees_progress_and_cancels() {
+    let mut session = Session::new();
+    let (monitor, canceller) = (session.monitor(), session.canceller());
+    assert_eq!(monitor.progress(), None);
+    let running = std::thread::spawn(move || session.execute("SELECT max(id % 7) FROM range(9000000000000)"));
+    let fraction = || monitor.progress().and_then(|progress| progress.fraction).unwrap_or(0.0);
+    while fraction() == 0.0 && !running.is_finished() {
+        std::thread::yield_now();
+    }
+    let seen = fraction();
+    canceller.cancel();
+    assert_eq!(running.join().unwrap().unwrap_err().kind(), ErrorKind::Cancelled);
+    assert!(seen > 0.0 && seen < 0.5 && monitor.progress().is_none(), "{seen}");
+}
+
+#[test]
 fn parameters_and_registered_columns_keep_their_values() {
     let cases = [
         (DataType::Boolean, Value::Boolean(true)),
