@@ -42,9 +42,13 @@ impl<'a> Rows<'a> {
     /// An argument's value as a message shows it.
     pub fn show(&self, index: usize, row: usize) -> String {
         const LONGEST: usize = 80;
-        let value = self.arguments[index].repeat_row(row, 1);
-        let text = print::to_string(value.stored(), 0, value.data_type(), self.zone, Notation::Plain);
+        let text = self.show_whole(index, row);
         text.char_indices().nth(LONGEST).map(|(end, _)| format!("{}…", &text[..end])).unwrap_or(text)
+    }
+
+    pub fn show_whole(&self, index: usize, row: usize) -> String {
+        let value = self.arguments[index].repeat_row(row, 1);
+        print::to_string(value.stored(), 0, value.data_type(), self.zone, Notation::Plain)
     }
 }
 

@@ -20,7 +20,7 @@ const REPORTS: &[(&str, &str)] = embed!(
 );
 
 /// What several reports share, through `@use` and `@include`.
-const SHARED: &[(&str, &str)] = embed!("inputs": "mall", "orders", "shop", "currency");
+const SHARED: &[(&str, &str)] = embed!("inputs": "mall", "orders", "shop", "revenue");
 
 /// The reports that can be run by name: the built-in ones, and those saved in folders.
 #[derive(Clone, Debug, Default)]

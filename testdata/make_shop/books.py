@@ -6,7 +6,7 @@ from collections.abc import Callable
 from datetime import date, timedelta
 from decimal import Decimal
 
-from tools import CENT, Row, Table, dice, moment, save
+from tools import CENT, Row, Table, dice, moment, money, save
 
 NEW_YEAR = date(2024, 1, 1)
 GOODS = ["Green tea, loose", '27" monitor', "无线耳机", "Steel bottle", "Linen shirt", "Desk lamp"]
@@ -31,7 +31,7 @@ def orders_by_time() -> None:
     def by(column: str, label: Callable[[date], str], order: Callable[[list[str]], list[str]] = sorted) -> Table:
         labels = order(list(dict.fromkeys(label(day) for day in year if day <= days[-1])))
         sums = {name: [total for day, total in totals if label(day) == name] for name in labels}
-        return f"{column} order_count order_money", [(name, len(s), sum(s, 0 * CENT)) for name, s in sums.items()]
+        return f"{column} order_count order_money", [(name, len(s), money(s)) for name, s in sums.items()]
 
     periods = [
         by("quarter", lambda day: f"{day.year}-Q{(day.month + 2) // 3}"),
@@ -40,7 +40,8 @@ def orders_by_time() -> None:
         by("date_type", lambda day: special.get(day, "working day" if day.weekday() < 5 else "rest day")),
     ]
     left_out = ("order_count order_money", [(0, "0.00")])
-    save("expected/orders-by-time.csv", *periods, left_out)
+    whole = ("order_count order_money", [(len(totals), money(total for _, total in totals))])
+    save("expected/orders-by-time.csv", *periods, whole, left_out)
     stacked = sorted((kind, *row) for kind, (_, lines) in enumerate(periods, start=1) for row in lines)
     save("expected/order-warehouse.csv", ("date_type date_val order_count order_money", stacked), left_out)
 
@@ -68,7 +69,7 @@ def merge_branches() -> None:
 
     def totals(*key: object) -> Row:
         lines = [line for line in sold if line[: len(key)] == key]
-        return *key, sum(line[2] for line in lines), sum((line[3] for line in lines), 0 * CENT)
+        return *key, sum(line[2] for line in lines), money(line[3] for line in lines)
 
     columns = "branch order_number order_date quantity price sales status product_line product_code customer"
     years = range(2021, 2025)

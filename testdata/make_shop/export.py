@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import ROUND_HALF_UP, Decimal
@@ -193,7 +193,7 @@ def segment(recency: int, frequency: int, spend: int, orders: int) -> str:
         if frequency >= 3:
             return "Champions" if min(recency, frequency, spend) >= 4 else "Loyal"
         return "New" if recency >= 4 and orders == 1 else "Promising"
-    if frequency >= 3 or spend >= 4:
+    if frequency >= 2 or spend >= 4:
         return "Cannot lose" if min(frequency, spend) >= 4 else "At risk"
     return "Hibernating" if recency == 2 else "Lost"
 
@@ -204,10 +204,21 @@ def rfm(made: list[Order]) -> None:
     days = {name: [o.day for o in counted if o.customer == name and o.amount > 0] for name in names}
     spent = {name: money(o.amount for o in counted if o.customer == name) for name in names}
     since = {name: (max(map(max, days.values())) - max(days[name])).days for name in names}
-    facts = {name: (-since[name], len(days[name]), float(spent[name])) for name in names}
+
+    def fifths(others: Iterable[bool]) -> int:
+        return 5 * sum(others) // len(names)
+
+    def frequency(count: int) -> int:
+        repeaters = [len(history) for history in days.values() if len(history) > 1]
+        return 1 if count == 1 else 2 + 4 * sum(other < count for other in repeaters) // len(repeaters)
+
     scores = {
-        name: [1 + 5 * sum(other[axis] < own[axis] for other in facts.values()) // len(names) for axis in range(3)]
-        for name, own in facts.items()
+        name: (
+            5 - fifths(since[other] < since[name] for other in names),
+            frequency(len(days[name])),
+            5 - fifths(spent[other] > spent[name] for other in names),
+        )
+        for name in names
     }
     segments = {name: segment(r, f, m, len(days[name])) for name, (r, f, m) in scores.items()}
     groups = {kind: [name for name in names if segments[name] == kind] for kind in sorted({*segments.values()})}

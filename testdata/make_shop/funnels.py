@@ -40,6 +40,7 @@ def pages() -> None:
         conversion("device", 2, ["Desktop", "Mobile"]),
         conversion("sex", 3, ["Female", "Male"]),
         conversion("month", 1, ["2024-01", "2024-02", "2024-03", "2024-04"]),
+        ("users buyers conversion", [(len(users), len(reached), share(len(reached), len(users)))]),
     )
 
 

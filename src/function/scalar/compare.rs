@@ -6,7 +6,7 @@ use hashbrown::HashSet;
 
 use crate::column::order::{compare_rows, float_key};
 use crate::column::{DataType, Flat, Physical, Primitive, Text, Value, Values, Vector};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::function::call::Call;
 use crate::function::cast::{CastMode, cast};
 use crate::function::coerce::{common_type, comparison_type};
@@ -72,7 +72,7 @@ fn raise_error() -> Kernel {
         Ok(Flat::from_values(&DataType::Null, &vec![Value::Null; rows.count]))
     })
     .sees_nulls()
-    .fails("{0}", "")
+    .fails_with(Box::new(|rows, row| Some(Error::new(rows.show_whole(0, row)))))
 }
 
 /// The outcomes for which a comparison is true. One loop thus serves all six operators.

@@ -24,12 +24,14 @@ FROM orders;
 
 -- An export may give an order's own fields on its first line or on every line, so they are picked and never summed.
 -- An order that only gives back, such as a credit note, is a return: it lowers revenue, and is no purchase.
+-- The lines without an order number form one row, whose `weight` counts each as an order.
 CREATE TEMPORARY VIEW whole_orders AS
 SELECT order_id, day, currency, status, is_return, amount, void_amount, discount, refund, lacks_amount, is_in_several_files,
+       if(order_id IS NULL, lines, 1) AS weight,
        CASE WHEN lower(customer) = 'guest' THEN NULL WHEN contains(customer, '@') THEN lower(customer) ELSE customer END AS customer,
        CASE WHEN order_id IS NULL THEN 'no order number'
             WHEN is_void OR is_cancelled THEN coalesce(lower(void_status), 'cancelled') END AS exclusion
-FROM (SELECT order_id, min(customer) AS customer, min(ordered_at) AS day, upper(min(currency)) AS currency,
+FROM (SELECT order_id, count(*) AS lines, min(customer) AS customer, min(ordered_at) AS day, upper(min(currency)) AS currency,
              min(if(is_void, NULL, status)) AS status, min(if(is_void, status, NULL)) AS void_status,
              bool_and(is_void) AS is_void, bool_or(is_cancelled) AS is_cancelled,
              bool_and(coalesce(amount < 0 OR quantity < 0, false)) AS is_return,

@@ -6,7 +6,7 @@
 -- @require product
 
 CACHE TABLE dropped AS
-SELECT order_id, coalesce(exclusion, 'return') AS reason FROM whole_orders WHERE exclusion IS NOT NULL OR is_return;
+SELECT order_id, weight, coalesce(exclusion, 'return') AS reason FROM whole_orders WHERE exclusion IS NOT NULL OR is_return;
 
 -- A product counts once in an order, however many lines name it.
 CACHE TABLE items AS
@@ -48,4 +48,4 @@ ORDER BY together DESC, a.orders * b.orders, pairs.product, other
 LIMIT ${top};
 
 -- @result left-out left-out: Orders that are no basket
-SELECT reason, count(*) AS orders FROM dropped GROUP BY reason ORDER BY reason;
+SELECT reason, sum(weight) AS orders FROM dropped GROUP BY reason ORDER BY reason;

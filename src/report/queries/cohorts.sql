@@ -7,9 +7,10 @@
 
 -- Orders that do not count have a reason, and no customer or month.
 CACHE TABLE visits AS
-SELECT reason, if(reason IS NULL, customer, NULL) AS customer, if(reason IS NULL, trunc(day, 'MM'), NULL) AS month
-FROM (SELECT customer, day, coalesce(exclusion, CASE WHEN day IS NULL THEN 'no date' WHEN customer IS NULL THEN 'no customer'
-                                                     WHEN is_return THEN 'return' END) AS reason
+SELECT reason, weight, if(reason IS NULL, customer, NULL) AS customer, if(reason IS NULL, trunc(day, 'MM'), NULL) AS month
+FROM (SELECT customer, day, weight,
+             coalesce(exclusion, CASE WHEN day IS NULL THEN 'no date' WHEN customer IS NULL THEN 'no customer'
+                                      WHEN is_return THEN 'return' END) AS reason
       FROM whole_orders) AS judged;
 
 CACHE TABLE customers AS
@@ -58,4 +59,4 @@ LEFT JOIN cohorts USING (cohort)
 ORDER BY 1;
 
 -- @result left-out left-out: Orders that are in no cohort
-SELECT reason, count(*) AS orders FROM visits WHERE reason IS NOT NULL GROUP BY reason ORDER BY reason;
+SELECT reason, sum(weight) AS orders FROM visits WHERE reason IS NOT NULL GROUP BY reason ORDER BY reason;

@@ -79,3 +79,9 @@ SELECT date_format(month, 'yyyy-MM') AS month, coalesce(sum(users), 0) AS users,
 FROM months FULL JOIN segments USING (month)
 GROUP BY 1
 ORDER BY 1;
+
+-- @result totals: At a glance
+-- @chart figures
+-- @percent conversion
+SELECT coalesce(sum(users), 0) AS users, coalesce(sum(buyers), 0) AS buyers, round(sum(buyers) / sum(users), 4) AS conversion
+FROM segments;

@@ -64,6 +64,10 @@ FROM dated
 GROUP BY date_type
 ORDER BY date_type;
 
+-- @result totals: At a glance
+-- @chart figures
+SELECT count(DISTINCT orderid) AS order_count, CAST(coalesce(sum(money), 0) AS DECIMAL(18, 2)) AS order_money FROM dated;
+
 -- @result left-out left-out: Orders without a date that the calendar has
 SELECT count(DISTINCT orderid) AS order_count, CAST(coalesce(sum(money), 0) AS DECIMAL(18, 2)) AS order_money
 FROM order_days LEFT ANTI JOIN calendar ON calendar.day = order_days.day;

@@ -1,12 +1,13 @@
 -- @title Customer segments
--- @about Each customer scores 1 to 5 for recency, frequency and money, by the fifth of all customers that they are in.
+-- @about Each customer scores 1 to 5 for recency, frequency and money, by where they rank among all customers.
 
 -- @include shop
 -- @require customer, ordered_at, amount
 
-CACHE TABLE placed AS SELECT customer, day, currency, amount, is_return, exclusion FROM whole_orders;
+CACHE TABLE placed AS
+SELECT order_id, customer, day, currency, amount, is_return, is_in_several_files, exclusion, weight FROM whole_orders;
 
--- @include currency
+-- @include revenue
 
 -- Returns lower a customer's revenue. Someone with nothing but returns has no orders.
 CACHE TABLE buyers AS
@@ -16,7 +17,7 @@ FROM judged
 WHERE reason IS NULL AND customer IS NOT NULL
 GROUP BY customer;
 
--- A score is one more than the fifths of customers who did worse, so equal customers always score alike.
+-- Equal customers score alike. Most order only once, so that is frequency 1, and 2 to 5 are quarters of the others.
 -- Recency is measured from the last order in the data, so the result does not depend on when it is run.
 CACHE TABLE scored AS
 SELECT *, CASE WHEN recency >= 4 AND frequency >= 4 AND money >= 4 THEN 'Champions'
@@ -24,14 +25,16 @@ SELECT *, CASE WHEN recency >= 4 AND frequency >= 4 AND money >= 4 THEN 'Champio
                WHEN recency >= 4 AND orders = 1 THEN 'New'
                WHEN recency >= 3 THEN 'Promising'
                WHEN frequency >= 4 AND money >= 4 THEN 'Cannot lose'
-               WHEN frequency >= 3 OR money >= 4 THEN 'At risk'
+               WHEN frequency >= 2 OR money >= 4 THEN 'At risk'
                WHEN recency = 2 THEN 'Hibernating'
                ELSE 'Lost' END AS segment
 FROM (SELECT customer, last_order, datediff(last_day, last_order) AS days_since, orders, revenue,
-             1 + 5 * (rank() OVER (ORDER BY last_order) - 1L) DIV everyone AS recency,
-             1 + 5 * (rank() OVER (ORDER BY orders) - 1L) DIV everyone AS frequency,
-             1 + 5 * (rank() OVER (ORDER BY revenue) - 1L) DIV everyone AS money
-      FROM buyers CROSS JOIN (SELECT count(*) AS everyone, max(last_order) AS last_day FROM buyers WHERE orders > 0) AS whole
+             5 - 5 * (rank() OVER (ORDER BY last_order DESC) - 1L) DIV everyone AS recency,
+             if(orders = 1, 1, 2 + 4 * (rank() OVER (ORDER BY orders) - 1L - once) DIV (everyone - once)) AS frequency,
+             5 - 5 * (rank() OVER (ORDER BY revenue DESC) - 1L) DIV everyone AS money
+      FROM buyers
+      CROSS JOIN (SELECT count(*) AS everyone, count_if(orders = 1) AS once, max(last_order) AS last_day
+                  FROM buyers WHERE orders > 0) AS whole
       WHERE orders > 0) AS ranked;
 
 -- @result totals: At a glance
@@ -65,7 +68,7 @@ FROM scored
 ORDER BY revenue DESC, customer;
 
 -- @result left-out left-out: Orders that count for no customer
-SELECT coalesce(reason, 'no customer') AS reason, count(*) AS orders
+SELECT coalesce(reason, 'no customer') AS reason, sum(weight) AS orders
 FROM judged
 WHERE reason IS NOT NULL OR customer IS NULL
 GROUP BY 1

@@ -7,7 +7,7 @@
 
 CACHE TABLE placed AS SELECT * FROM whole_orders;
 
--- @include currency
+-- @include revenue
 
 CREATE TEMPORARY VIEW counted AS SELECT * FROM judged WHERE reason IS NULL;
 
@@ -80,6 +80,7 @@ GROUP BY class
 ORDER BY class;
 
 -- @result statuses: Counted orders by status
+-- @chart bar: revenue by status
 SELECT coalesce(status, '(no status)') AS status, min(currency) AS currency, count_if(NOT is_return) AS orders,
        CAST(sum(amount) AS DECIMAL(18, 2)) AS revenue
 FROM counted
@@ -88,24 +89,22 @@ ORDER BY 4 DESC, 1;
 
 -- @result remarks: Behind the figures
 SELECT remark, orders, CAST(amount AS DECIMAL(18, 2)) AS amount
-FROM (SELECT stack(6, 'returns, taken off revenue', returns, returned,
+FROM (SELECT stack(5, 'returns, taken off revenue', returns, returned,
                       'order discounts, not taken off revenue', discounted, discounts,
                       'partial refunds, not taken off revenue', refunded, refunds,
                       'no customer: in revenue, not among customers', guests, from_guests,
-                      'a line has no amount', incomplete, from_incomplete,
-                      'in several files, and all their lines are counted', repeated, from_repeated) AS (remark, orders, amount)
+                      'a line has no amount', incomplete, from_incomplete) AS (remark, orders, amount)
       FROM (SELECT count_if(is_return) AS returns, double(sum(if(is_return, amount, 0))) AS returned,
                    count_if(discount <> 0) AS discounted, double(sum(discount)) AS discounts,
                    count_if(refund <> 0) AS refunded, double(sum(refund)) AS refunds,
                    count_if(customer IS NULL) AS guests, double(sum(if(customer IS NULL, amount, 0))) AS from_guests,
-                   count_if(lacks_amount) AS incomplete, double(sum(if(lacks_amount, amount, 0))) AS from_incomplete,
-                   count_if(is_in_several_files) AS repeated, double(sum(if(is_in_several_files, amount, 0))) AS from_repeated
+                   count_if(lacks_amount) AS incomplete, double(sum(if(lacks_amount, amount, 0))) AS from_incomplete
             FROM counted) AS sums) AS remarks
 WHERE orders > 0
 ORDER BY remark;
 
 -- @result left-out left-out: Orders that are not in revenue
-SELECT coalesce(reason, 'cancelled or refunded lines of counted orders') AS reason, currency, count(order_id) AS orders,
+SELECT coalesce(reason, 'cancelled or refunded lines of counted orders') AS reason, currency, sum(weight) AS orders,
        CAST(sum(if(reason IS NULL, 0, amount) + coalesce(void_amount, 0)) AS DECIMAL(18, 2)) AS amount
 FROM judged
 WHERE reason IS NOT NULL OR void_amount IS NOT NULL
