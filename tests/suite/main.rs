@@ -9,6 +9,8 @@ mod faults;
 mod generated;
 mod library;
 mod limits;
+#[cfg(unix)]
+mod manual;
 mod output;
 #[cfg(feature = "parquet")]
 mod parquet;

@@ -58,7 +58,11 @@ impl Folder {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_stoa"));
+        self.program(env!("CARGO_BIN_EXE_stoa"), arguments)
+    }
+
+    pub fn program(&self, program: &str, arguments: &[&str]) -> Command {
+        let mut command = Command::new(program);
         command
             .env_remove("STOA_WAREHOUSE")
             .env_remove("STOA_REPORTS")

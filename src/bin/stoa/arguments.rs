@@ -84,6 +84,13 @@ pub enum Command {
     /// Run built-in reports or your own; with no name, list the built-in ones
     Report(ReportArguments),
 
+    /// Make a sample shop, run every built-in report on it, and write one page of charts
+    Demo {
+        /// Where the shop's files and the page go
+        #[arg(value_name = "DIR", default_value = "stoa-demo")]
+        folder: PathBuf,
+    },
+
     /// Print the script that lets a shell complete Stoa's options
     #[command(after_help = "Example:\n  stoa completions bash > ~/.local/share/bash-completion/completions/stoa")]
     Completions { shell: clap_complete::Shell },

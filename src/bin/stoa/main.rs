@@ -1,6 +1,7 @@
 //! The `stoa` command. It uses only the library's public interface.
 
 mod arguments;
+mod demo;
 mod listing;
 mod messages;
 mod progress;
@@ -31,13 +32,18 @@ fn main() -> ExitCode {
 }
 
 fn run(Arguments { command, script, execute, file, options }: Arguments) -> Result<()> {
+    let is_redirected = options.output.is_some() || options.into.is_some();
     let script = match (command, execute, script.or(file)) {
         (Some(Command::Report(arguments)), None, None) => return reports::run(arguments, &options),
+        (Some(Command::Demo { .. }), ..) if is_redirected => {
+            misuse("the demo writes only into its folder: stoa demo DIR")
+        }
+        (Some(Command::Demo { folder }), None, None) => return demo::run(&folder, &options),
         (Some(Command::Completions { shell }), None, None) => return print_completions(shell),
         (Some(_), ..) => misuse("give a script or a report, not both"),
         (None, Some(sql), _) => Script::new("", &sql),
         (None, None, Some(path)) => setup::read_script(&path)?,
-        (None, None, None) if stdin().is_terminal() => match options.output.is_some() || options.into.is_some() {
+        (None, None, None) if stdin().is_terminal() => match is_redirected {
             true => misuse("-o and --into need a script; in the shell, use COPY or CREATE TABLE"),
             false => return shell::run(options),
         },

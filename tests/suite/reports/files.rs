@@ -1,4 +1,4 @@
-//! `stoa report`. The sample shop's expected results are worked out by `testdata/make_shop`, without SQL.
+//! Report files and their inputs. The sample shop's expected results are worked out by `testdata/make_shop`, without SQL.
 
 use std::fs;
 
