@@ -85,6 +85,10 @@ impl Chart {
             let error = Error::sql(format!("the chart cannot measure `{name}`, which is of type {data_type}"));
             return Err(error.hint("cast it to a number, or name it after `by`"));
         }
+        // A heatmap's rows and columns are often numbers too, such as hours.
+        if self.kind == ChartKind::Heatmap && measures.is_empty() && labels.is_empty() && fields.len() == 3 && can_measure(&2) {
+            return Ok(Roles { measures: vec![2], labels: vec![0, 1] });
+        }
         let (numbers, others): (Vec<_>, Vec<_>) =
             (0..fields.len()).filter(|at| !measures.contains(at) && !labels.contains(at)).partition(can_measure);
         if labels.is_empty() {

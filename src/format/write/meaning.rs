@@ -10,7 +10,7 @@ const CODE_WORDS: [&str; 14] =
     ["id", "code", "number", "no", "key", "sku", "zip", "phone", "year", "month", "day", "date", "dt", "yr"];
 
 /// These count at the end of a longer word too, as in `orderid`.
-const CODE_ENDINGS: [&str; 4] = ["id", "code", "number", "编号"];
+const CODE_ENDINGS: [&str; 7] = ["id", "code", "number", "编号", "年", "年份", "日期"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Meaning {
@@ -39,7 +39,12 @@ impl Meaning {
 
 fn is_code(field: &Field) -> bool {
     let name = field.name.to_lowercase();
-    let last_word = name.rsplit(['_', ' ']).next().unwrap_or_default();
-    let is_named_so = CODE_WORDS.contains(&last_word) || CODE_ENDINGS.iter().any(|ending| name.ends_with(ending));
-    field.data_type.is_integer() && (is_named_so || name.starts_with("year(") || name.starts_with('年'))
+    let is_named_so = match Vec::from_iter(name.split(['_', ' ', '('])).as_slice() {
+        [.., "per" | "with" | "without" | "no", _] => false,
+        ["year", argument] if argument.ends_with(')') => true,
+        [.., last] if CODE_WORDS.contains(last) => true,
+        [word] => *word != "paid" && CODE_ENDINGS.iter().any(|ending| word.ends_with(ending)),
+        _ => false,
+    };
+    field.data_type.is_integer() && is_named_so
 }

@@ -14,6 +14,8 @@ const ROOMS: [(&str, f64); 3] = [("narrow", 40.0), ("medium", 62.0), ("broad", 1
 /// A longer label is cut short, rather than crowding out its neighbours.
 const LONGEST_LABEL: usize = 19;
 
+const FIRST_DAY: &str = "0000-01-01";
+
 /// A range of values.
 pub struct Scale {
     low: f64,
@@ -79,23 +81,44 @@ pub fn middles(categories: &[Category], by_time: bool) -> Vec<f64> {
     }
 }
 
+/// The labels worth showing, and where. Along many dates, those are the starts of years, months or days.
+fn marks<'a>(categories: &'a [Category], middles: &[f64]) -> Vec<(&'a str, f64)> {
+    let all = Vec::from_iter(categories.iter().map(|category| category.label.as_str()).zip(middles.iter().copied()));
+    let starts = |length: usize| {
+        let is_start = |label: &str| label.get(length..).is_some_and(|rest| FIRST_DAY[length..].starts_with(rest));
+        let (mut starts, mut last) = (Vec::new(), None);
+        for &(label, middle) in &all {
+            let period = label.get(..length).filter(|_| label.get(4..5) == Some("-"))?;
+            if last.replace(period).map_or(is_start(label), |last| last != period) {
+                starts.push((period, middle));
+            }
+        }
+        let is_fit = all.iter().all(|(label, _)| is_start(label)) || (all.len() > 40 && starts.len() > 3);
+        is_fit.then_some(starts)
+    };
+    let is_dated = categories.iter().all(|category| category.time.is_some()) || all.len() > 40;
+    [4, 7, FIRST_DAY.len()].into_iter().filter(|_| is_dated).find_map(starts).unwrap_or(all)
+}
+
 /// For each width of the page, the labels that fit side by side.
 pub fn labels(categories: &[Category], middles: &[f64]) -> View {
-    let widest = categories.iter().map(|category| category.label.width()).max().unwrap_or(0).min(LONGEST_LABEL);
-    let count = categories.len() as f64;
+    let marks = marks(categories, middles);
+    let widest = marks.iter().map(|(label, _)| label.width()).max().unwrap_or(0).min(LONGEST_LABEL);
+    let gap = if let [(_, first), .., (_, last)] = marks[..] { (last - first) / (marks.len() - 1) as f64 } else { 1.0 };
+    // These strides meet the same days of each week, or else months of each year and hours of each day.
+    let strides: &[f64] = if widest == FIRST_DAY.len() { &[1.0, 2.0, 7.0, 14.0] } else { &[1.0, 2.0, 3.0, 4.0, 6.0, 12.0] };
     View::from_iter(ROOMS.map(|(room, characters)| {
-        let least = ((widest + 2) as f64 / characters * count).ceil();
-        // These strides meet the same months of each year, and the same hours of each day.
-        let stride = [1.0, 2.0, 3.0, 4.0, 6.0, 12.0].into_iter().find(|&stride| stride >= least).unwrap_or(least);
-        let (width, mut free_from) = ((stride / count).min(1.0), 0.0);
+        let least = ((widest + 2) as f64 / characters / gap).ceil();
+        let stride = strides.iter().copied().find(|&stride| stride >= least).unwrap_or(least);
+        let (width, mut free_from) = ((stride * gap).min(1.0), 0.0);
         let overhang = widest as f64 / characters / 2.0;
-        let fitting = categories.iter().zip(middles).filter(|&(_, &middle)| {
+        let fitting = marks.iter().filter(|&&(_, middle)| {
             // Months differ in length, so a stride may fall a little short.
-            let fits = middle >= free_from && (stride == 1.0 || middle + overhang <= 1.02);
-            free_from = if fits { middle + width - 0.3 / count } else { free_from };
+            let fits = middle >= free_from && middle + overhang <= 1.04;
+            free_from = if fits { middle + width - 0.15 * gap } else { free_from };
             fits
         });
-        let labels = fitting.map(|(category, &middle)| context! { text => &category.label, x => percent(middle) });
+        let labels = fitting.map(|&(text, middle)| context! { text, x => percent(middle) });
         context! { room, width => percent(width), labels => View::from_iter(labels) }
     }))
 }

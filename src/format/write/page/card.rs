@@ -58,14 +58,11 @@ impl Card {
                     }
                 }
             }
-            None if makes_figures(table) && !section.is_left_out => figures.extend(&table.columns),
+            None if makes_figures(table) => figures.extend(&table.columns),
             None => {}
         }
         let Drawing { panels, mut remarks, is_wide } = drawing;
-        if table.shown_rows() < table.all_rows {
-            let (shown, all) = (grouped(&table.shown_rows().to_string()), counted(table.all_rows, "row"));
-            remarks.push(format!("The table shows the first {shown} of {all}."));
-        }
+        remarks.extend(first_of("table", table.shown_rows(), table.all_rows, "row"));
         let figure = |column: &Column| context! { title => column.title(), value => column.cell(0).shown() };
         let view = context! {
             about => readable(&section.about),
@@ -82,6 +79,10 @@ impl Card {
         let is_nil = table.rows == 0 || (numbers.peek().is_some() && numbers.all(|number| number == 0.0));
         Ok(Self { heading, remarks, is_left_out: section.is_left_out, is_nil, view })
     }
+}
+
+fn first_of(shower: &str, shown: usize, all: usize, thing: &str) -> Option<String> {
+    (shown < all).then(|| format!("The {shower} shows the first {} of {}.", grouped(&shown.to_string()), counted(all, thing)))
 }
 
 fn makes_figures(table: &Table) -> bool {
@@ -134,14 +135,15 @@ fn draw(table: &Table, chart: &Chart, roles: &Roles) -> Drawing {
         _ if plot.is_sequence && plot.categories.len() > 1 => (plot::columns, UPRIGHT_BARS),
         _ => (shapes::bars, LEVEL_BARS),
     };
-    let cut = plot.keep_categories(most);
-    remarks.extend(match is_cut {
-        true => {
-            let (drawn, all) = (grouped(&most.min(table.rows).to_string()), counted(table.all_rows, "row"));
-            Some(format!("The chart shows only part of the result: at most {drawn} of {all}."))
-        }
-        false => cut,
-    });
+    // Unless the rows were crossed, each is a category.
+    let (kept, categories) = (table.rows, plot.categories.len());
+    if plot.has_own_columns && kept > 1 {
+        remarks.extend(first_of("chart", kept.min(most), table.all_rows, "row"));
+    } else {
+        remarks.extend(first_of("chart", kept, table.all_rows, "row"));
+        remarks.extend(first_of("chart", most, categories, "label"));
+    }
+    plot.keep_categories(most);
     let is_heatmap = chart.kind == ChartKind::Heatmap;
     remarks.extend(
         plot.keep_series(if is_heatmap { HEATMAP_COLUMNS } else { COLOURS }, !is_heatmap && !plot.has_own_columns),

@@ -80,17 +80,16 @@ impl Document for Page {
 
 impl Page {
     fn view(&self, outline: &Outline) -> View {
-        let (has_parts, has_body) = (outline.parts.len() > 1, self.cards.iter().any(|card| !card.is_left_out));
+        let has_body = self.cards.iter().any(|card| !card.is_left_out);
         let untitled = Part::default();
         let mut parts = Vec::from_iter([&untitled].into_iter().chain(&outline.parts).map(|part| (part, Vec::new())));
         let (mut left_out, mut remarks) = (Vec::new(), Vec::new());
         for (index, card) in self.cards.iter().enumerate() {
-            let (part, cards) = &mut parts[outline.part_of(index).map_or(0, |part| part + 1)];
+            let (_, cards) = &mut parts[outline.part_of(index).map_or(0, |part| part + 1)];
             let is_numbered = card.heading.is_empty() && self.cards.len() > 1;
             let heading = if is_numbered { format!("Result {}", index + 1) } else { card.heading.clone() };
-            let about = has_parts.then(|| readable(&part.title).into_owned());
             remarks.extend(card.remarks.iter().map(|text| context! { heading => &heading, text }));
-            let view = context! { heading, part => about, ..card.view.clone() };
+            let view = context! { heading, ..card.view.clone() };
             match card.is_left_out && has_body {
                 true => left_out.extend((!card.is_nil).then_some(view)),
                 false => cards.push(view),
@@ -102,7 +101,8 @@ impl Page {
         let part = |(part, cards): (&Part, Vec<View>)| {
             context! { name => title(&part.name), title => readable(&part.title), about => readable(&part.about), cards }
         };
-        let Entries { reads, notes } = outline.ledger.entries();
+        let Entries { mut reads, notes } = outline.ledger.entries();
+        reads.sort_by(|a, b| a.label.cmp(&b.label));
         let has_dates = reads.iter().any(|read| !read.periods.0.is_empty());
         context! {
             title => heading.map_or_else(|| title(if outline.name.is_empty() { "results" } else { &outline.name }), |heading| readable(heading).into()),

@@ -44,11 +44,13 @@ pub fn source(read: &Read, zone: &Zone) -> View {
     }
 }
 
-/// A line for under the title. It names dates only if they are all of one column, and so mean one thing.
+/// A line for under the title. It names dates only if all sources that have any are alike, and so mean one thing.
 pub fn summary(reads: &[Read], zone: &Zone) -> Vec<String> {
     let mut periods = Periods::default();
     periods.extend(reads.iter().flat_map(|read| read.periods.0.clone()));
-    let dates = if let [only] = &periods.0[..] { Some(written(days(only, zone))) } else { None };
+    let is_alike = reads.iter().any(|read| read.periods.0.len() == periods.0.len());
+    let all = periods.0.iter().map(|period| days(period, zone)).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
+    let dates = all.filter(|_| is_alike).map(written);
     let rows = counted(reads.iter().flat_map(|read| read.rows).sum::<u64>() as usize, "row");
     let size = match reads.iter().all(|read| !read.files.is_empty()) {
         true => format!("{rows} from {}", counted(reads.iter().map(|read| read.files.len()).sum(), "file")),

@@ -46,6 +46,11 @@ impl Notation {
         grouped(&format!("{:.*}", self.places, rounded(value, self.places))) + unit
     }
 
+    /// With three digits, such as `1.23M`.
+    pub fn short(self, value: f64) -> String {
+        self.brief(value, 10f64.powf(value.abs().log10().floor() - 2.0))
+    }
+
     /// As short as it can be, such as `1.5M`, and right to the nearest `step`.
     pub fn brief(self, value: f64, step: f64) -> String {
         let (size, unit) = match self.meaning {
@@ -53,7 +58,7 @@ impl Notation {
             _ if value.abs() >= INEXACT_FROM => return format!("{:e}", value as f32),
             _ => {
                 let units = [(1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k")];
-                let fits = |&(size, _): &(f64, &str)| value.abs() >= size && step * 100.0 >= size;
+                let fits = |&(size, _): &(f64, &str)| value.abs() >= size && step * 100.0 >= size && value.abs() <= step * 1000.0;
                 units.into_iter().find(fits).unwrap_or((1.0, ""))
             }
         };
@@ -89,11 +94,8 @@ pub fn percent(share: f64) -> f64 {
 /// A share as people read it.
 pub fn share(part: f64, whole: f64) -> String {
     let share = part / whole;
-    if share.is_finite() {
-        Notation::new(Meaning::Percentage, 0, share.abs() * 10.0).rounded(share)
-    } else {
-        String::new()
-    }
+    let notation = Notation { meaning: Meaning::Percentage, places: if share > 0.0 && share < 0.01 { 2 } else { 1 } };
+    if share.is_finite() { notation.rounded(share) } else { String::new() }
 }
 
 #[cfg(test)]

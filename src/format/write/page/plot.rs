@@ -28,8 +28,13 @@ pub fn lines(plot: &Plot) -> View {
         let paths = stretches.iter().filter(|stretch| stretch.len() > 1).map(|stretch| {
             context! { points => written(stretch), from => stretch[0].0, to => stretch[stretch.len() - 1].0 }
         });
-        let dots = stretches.iter().filter(|stretch| points.len() <= DOTTED || stretch.len() == 1).flatten();
-        context! { paths => View::from_iter(paths), dots => View::from_iter(dots.map(|&&(x, y)| context! { x, y })) }
+        let is_alone = |at: usize| points[at.saturating_sub(1)..points.len().min(at + 2)].iter().flatten().count() == 1;
+        let dots = (0..points.len()).filter(|&at| points.len() <= DOTTED || is_alone(at)).filter_map(|at| {
+            let ((x, y), value) = (points[at]?, series.value(at)?);
+            let is_valued = plot.series.len() == 1 && points.len() <= VALUED / 2;
+            Some(context! { x, y, value => is_valued.then(|| series.notation.short(value)) })
+        });
+        context! { paths => View::from_iter(paths), dots => View::from_iter(dots) }
     };
     context! { lines => View::from_iter(plot.series.iter().map(line)), is_dense => middles.len() > TIPPED, ..frame(plot, &scale, &middles) }
 }
@@ -42,15 +47,14 @@ pub fn columns(plot: &Plot) -> View {
         let (series, middle) = (&plot.series[index], middles[at] + (index as f64 + 0.5 - group / 2.0) * width);
         let value = series.value(at)?;
         let (start, length) = scale.bar(value);
-        let three_digits = 10f64.powf(value.abs().log10().floor() - 2.0);
         Some(context! {
             series => index,
             x => percent(middle - width / 2.0),
             middle => percent(middle),
             y => percent(1.0 - (start + length) / 100.0),
             length,
-            is_negative => value < 0.0,
-            value => (count * plot.series.len() <= VALUED).then(|| series.notation.brief(value, three_digits)),
+            is_negative => value < 0.0 && plot.series.len() == 1,
+            value => (count * plot.series.len() <= VALUED).then(|| series.notation.short(value)),
         })
     };
     let columns = (0..plot.series.len()).flat_map(|index| (0..count).filter_map(move |at| column(index, at)));

@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 
-use super::notation::{Notation, counted};
+use super::notation::Notation;
 use super::table::{Cell, Column, Table};
 use crate::format::chart::{Chart, ChartKind, Roles};
 use crate::format::write::meaning::Meaning;
@@ -128,12 +128,9 @@ impl<'a> Plot<'a> {
         Some(Self { categories, series, is_sequence: is_sequence(across, &category_rows), has_own_columns: false })
     }
 
-    /// Keeps the first categories, and says so if that is not all.
-    pub fn keep_categories(&mut self, most: usize) -> Option<String> {
-        let all = self.categories.len();
+    pub fn keep_categories(&mut self, most: usize) {
         self.categories.truncate(most);
         self.series.iter_mut().for_each(|series| series.cells.truncate(most));
-        (all > most).then(|| format!("The chart shows the first {} of {}.", most, counted(all, "label")))
     }
 
     /// Keeps the first series, or if `by_size` the largest, and says so if that is not all.

@@ -41,7 +41,7 @@ pub fn pie(plot: &Plot) -> View {
     });
     let is_amount = series.notation.meaning != Meaning::Percentage;
     let brief =
-        || if total < 1e5 { series.notation.rounded(total) } else { series.notation.brief(total, total / 100.0) };
+        || if total < 1e5 { series.notation.rounded(total) } else { series.notation.short(total) };
     context! { shape => "pie", slices => View::from_iter(slices), has_rest, total => is_amount.then(brief) }
 }
 
