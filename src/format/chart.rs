@@ -86,7 +86,12 @@ impl Chart {
             return Err(error.hint("cast it to a number, or name it after `by`"));
         }
         // A heatmap's rows and columns are often numbers too, such as hours.
-        if self.kind == ChartKind::Heatmap && measures.is_empty() && labels.is_empty() && fields.len() == 3 && can_measure(&2) {
+        if self.kind == ChartKind::Heatmap
+            && measures.is_empty()
+            && labels.is_empty()
+            && fields.len() == 3
+            && can_measure(&2)
+        {
             return Ok(Roles { measures: vec![2], labels: vec![0, 1] });
         }
         let (numbers, others): (Vec<_>, Vec<_>) =

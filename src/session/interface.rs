@@ -36,6 +36,8 @@ pub struct Session(State);
 
 /// SQL text to be run one statement at a time, by [`Session::step`].
 pub struct Script {
+    name: String,
+    text: String,
     statements: sql::Script,
     has_started: bool,
 }
@@ -43,7 +45,12 @@ pub struct Script {
 impl Script {
     /// `name` is what errors call the script, such as its path. It may be empty.
     pub fn new(name: &str, text: &str) -> Self {
-        Self { statements: sql::Script::new(name, text), has_started: false }
+        Self { name: name.into(), text: text.into(), statements: sql::Script::new(name, text), has_started: false }
+    }
+
+    /// The name and the text that it was made from.
+    pub fn source(&self) -> (&str, &str) {
+        (&self.name, &self.text)
     }
 
     /// The line on which the next statement starts; `None` if none is left.

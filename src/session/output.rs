@@ -38,7 +38,7 @@ pub struct Output<'a> {
     /// Gathers the results of a page or workbook, which is written on [`Output::finish`].
     document: Option<Box<dyn Document>>,
     outline: Outline,
-    /// For the results that have no section.
+    /// For the results whose sections have none.
     chart: Option<Chart>,
     progress: Progress,
     replaces_input: bool,
@@ -124,7 +124,7 @@ impl<'a> Output<'a> {
         self
     }
 
-    /// Draws every result that has no section in this way: on a page, and as bars beside a table.
+    /// Draws every result that has no chart of its own in this way: on a page, and as bars beside a table.
     #[must_use]
     pub fn with_chart(mut self, chart: Chart) -> Self {
         self.chart = Some(chart);
@@ -244,8 +244,8 @@ impl Destination for Output<'_> {
             let error = Error::sql("there are several results, but the output file holds only one");
             return Err(error.hint("keep one query, or write .html, .xlsx or .md, which hold them all"));
         }
-        let section =
-            progress.section.clone().unwrap_or_else(|| Section { chart: chart.clone(), ..Section::default() });
+        let mut section = progress.section.clone().unwrap_or_default();
+        section.chart = section.chart.or_else(|| chart.clone());
         let layout = Layout { section, ..recipe.layout(fields, zone, runtime) };
         if let Some(document) = document {
             document.begin(layout)?;

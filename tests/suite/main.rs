@@ -3,6 +3,8 @@
 mod cases;
 mod command_line;
 mod confinement;
+#[cfg(all(feature = "excel", feature = "html"))]
+mod documents;
 #[cfg(feature = "excel")]
 mod excel;
 mod faults;

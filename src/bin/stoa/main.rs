@@ -52,7 +52,8 @@ fn run(Arguments { command, script, execute, file, options }: Arguments) -> Resu
             Script::new("", &io::read_to_string(stdin()).map_err(unreadable)?)
         }
     };
-    options.run_script(script, &mut options.session()?)
+    let output = options.destination()?;
+    options.write_script(script, &mut options.session_for(Some(&output))?, output)
 }
 
 fn misuse(message: &str) -> ! {

@@ -26,8 +26,10 @@ pub fn run(arguments: ReportArguments, options: &Options) -> Result<()> {
         return Err(Error::sql("there are several results, but the output file holds only one").hint(hint));
     }
     // Every input is found before any report runs, so that a missing one costs no time.
-    let prepared: Vec<_> =
-        reports.iter().map(|report| report.prepare(options.session()?, &sources)).collect::<Result<_>>()?;
+    let prepared: Vec<_> = reports
+        .iter()
+        .map(|report| report.prepare(options.session_for(Some(&output))?, &sources))
+        .collect::<Result<_>>()?;
     for mut report in prepared {
         options.tell(report.matches());
         let start = Instant::now();

@@ -4,6 +4,7 @@ use std::io::{IsTerminal, stdout};
 use std::path::Path;
 use std::time::Instant;
 
+use stoa::report::Report;
 use stoa::{Error, Format, Output, Result, Script, Session};
 
 use crate::arguments::Options;
@@ -15,6 +16,11 @@ const USUAL_WIDTH: u16 = 80;
 
 impl Options {
     pub fn session(&self) -> Result<Session> {
+        self.session_for(None)
+    }
+
+    /// A page that is the `output` also tells what the `-i` scripts read.
+    pub fn session_for(&self, output: Option<&Output>) -> Result<Session> {
         if !self.cluster.is_empty() {
             self.tell(&["note: options for a Spark cluster have no effect in Stoa".into()]);
         }
@@ -29,6 +35,7 @@ impl Options {
         self.warehouse.iter().filter(|folder| !folder.is_empty()).for_each(|folder| session.set_warehouse(folder));
         self.mount.iter().for_each(|(url, folder)| session.mount(url, folder));
         self.database.iter().try_for_each(|database| session.set_database(database))?;
+        output.into_iter().for_each(|output| session.report_to(output));
         self.init.iter().try_for_each(|path| session.execute_script(read_script(path)?))?;
         Ok(session)
     }
@@ -48,14 +55,36 @@ impl Options {
         Ok(self.null.iter().fold(output, Output::with_null))
     }
 
-    pub fn run_script(&self, mut script: Script, session: &mut Session) -> Result<()> {
-        let mut output = self.destination()?;
-        while script.next_line().is_some() {
+    pub fn run_script(&self, script: Script, session: &mut Session) -> Result<()> {
+        self.write_script(script, session, self.destination()?)
+    }
+
+    pub fn write_script(&self, mut script: Script, session: &mut Session, mut output: Output) -> Result<()> {
+        let declared = self.headings(&script);
+        output.begin_part(&declared.name, &declared.title, &declared.about);
+        while let Some(line) = script.next_line() {
+            output.set_section(declared.section_at(line));
             let start = Instant::now();
             let outcome = session.step(&mut script, &mut output);
             self.conclude(session, start, outcome)?;
         }
         output.finish()
+    }
+
+    /// What a script's comments say of its results. They are only comments, so a fault in them does not stop it.
+    pub fn headings(&self, script: &Script) -> Report {
+        let (name, text) = script.source();
+        if !["@title", "@result", "@chart"].iter().any(|word| text.contains(word)) {
+            return Report::default();
+        }
+        let mut declared = Report::parse(name, text).unwrap_or_else(|error| {
+            self.tell(&[format!("note: the script's @ comments have no effect: {}", error.message())]);
+            Report::default()
+        });
+        if declared.title == name {
+            declared.title.clear();
+        }
+        declared
     }
 
     pub fn tell(&self, lines: &[String]) {

@@ -116,7 +116,7 @@ impl Format {
     pub(crate) fn encoder(self, layout: Layout) -> Result<Box<dyn Encoder>> {
         let separator = layout.style.separator.unwrap_or(if self == Self::Tsv { b'\t' } else { b',' });
         Ok(match self {
-            Self::Table => Box::new(Terminal::new(layout)),
+            Self::Table => Box::new(Terminal::new(layout)?),
             Self::Csv | Self::Tsv => match layout.style.quote {
                 Some(quote) => Box::new(Delimited::new(layout, separator, quote)),
                 None => Box::new(Bare { layout, separator }),

@@ -3,6 +3,7 @@
 //! Each text format prints a batch column by column, and then only moves finished cells into rows.
 
 mod bare;
+mod bars;
 mod cells;
 mod delimited;
 mod document;

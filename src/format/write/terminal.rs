@@ -9,10 +9,13 @@ use std::sync::Mutex;
 
 use comfy_table::{CellAlignment, ContentArrangement, ContentLineStyle, Table, presets};
 
+use super::bars::bars;
 use super::cells::{printed, visible};
 use super::encoder::{Encoder, Layout};
 use super::fit::{Column, ELLIPSIS, fit};
-use crate::column::{Batch, Field};
+use crate::column::{Batch, DataType, Field};
+use crate::error::Result;
+use crate::format::ChartKind;
 use crate::format::writer::Piece;
 use crate::runtime::lock;
 
@@ -21,6 +24,8 @@ const BARS: ContentLineStyle = ContentLineStyle::new('│', '│', '│');
 
 pub struct Terminal {
     layout: Layout,
+    /// The column that gets bars.
+    measure: Option<usize>,
     kept: Mutex<Kept>,
 }
 
@@ -33,31 +38,47 @@ struct Kept {
     count: usize,
 }
 
+impl Kept {
+    /// `None` stands for the rows that were left out.
+    fn shown(&self) -> impl Iterator<Item = Option<&Batch>> {
+        let gap = (self.count > self.rows.len() + self.tail.len()).then_some(None);
+        self.rows.iter().map(Some).chain(gap).chain(self.tail.iter().map(Some))
+    }
+}
+
 impl Terminal {
-    pub fn new(layout: Layout) -> Self {
-        Self { layout, kept: Mutex::default() }
+    pub fn new(layout: Layout) -> Result<Self> {
+        let chart = layout.section.chart.as_ref().filter(|chart| chart.kind != ChartKind::Figures);
+        let measure = chart.map(|chart| chart.roles(&layout.fields)).transpose()?.map(|roles| roles.measures[0]);
+        Ok(Self { layout, measure, kept: Mutex::default() })
     }
 
     fn columns(&self, kept: &Kept) -> Vec<Column> {
         let Layout { fields, zone, style, .. } = &self.layout;
         let null = style.null.as_deref().unwrap_or("NULL");
         let column = |(position, field): (usize, &Field)| {
-            let cell = |row: &Batch| {
+            let cell = |row: Option<&Batch>| {
+                let Some(row) = row else { return ELLIPSIS.into() };
                 let text = printed(&row.columns[position], zone);
                 visible(if text.is_valid(0) { text.texts().get(0) } else { null }).into_owned()
             };
-            let gap = (kept.count > kept.rows.len() + kept.tail.len()).then(|| ELLIPSIS.into());
-            let cells = kept.rows.iter().map(cell).chain(gap).chain(kept.tail.iter().map(cell)).collect();
+            let cells = kept.shown().map(cell).collect();
             Column { name: visible(&field.name).into(), data_type: field.data_type.clone(), cells }
         };
-        fields.iter().enumerate().map(column).collect()
+        let drawn = |measure: usize| {
+            let values = Vec::from_iter(kept.shown().map(|row| row?.columns[measure].value(0).as_double()));
+            // Right beside their numbers, bars need no name.
+            let name = if measure + 1 == fields.len() { "" } else { &fields[measure].name };
+            Column { name: visible(name).into(), data_type: DataType::String, cells: bars(&values) }
+        };
+        fields.iter().enumerate().map(column).chain(self.measure.filter(|_| kept.count > 0).map(drawn)).collect()
     }
 
     fn draw(&self, kept: Kept, out: &mut dyn Write) -> io::Result<()> {
         let (mut columns, mut table, mut remarks) = (self.columns(&kept), Table::new(), Vec::new());
         table.load_style(presets::UTF8_FULL_CONDENSED.header_lines(BARS).content_lines(BARS));
         if let Some(screen) = self.layout.style.screen {
-            let (rows, all_columns) = (kept.rows.len() + kept.tail.len(), columns.len());
+            let (rows, all_columns) = (kept.rows.len() + kept.tail.len(), self.layout.fields.len());
             let loss = fit(&mut columns, screen.width.into());
             remarks.extend((rows < kept.count).then(|| format!("{} rows ({rows} shown)", kept.count)));
             remarks.extend(

@@ -106,7 +106,8 @@ pub fn labels(categories: &[Category], middles: &[f64]) -> View {
     let widest = marks.iter().map(|(label, _)| label.width()).max().unwrap_or(0).min(LONGEST_LABEL);
     let gap = if let [(_, first), .., (_, last)] = marks[..] { (last - first) / (marks.len() - 1) as f64 } else { 1.0 };
     // These strides meet the same days of each week, or else months of each year and hours of each day.
-    let strides: &[f64] = if widest == FIRST_DAY.len() { &[1.0, 2.0, 7.0, 14.0] } else { &[1.0, 2.0, 3.0, 4.0, 6.0, 12.0] };
+    let strides: &[f64] =
+        if widest == FIRST_DAY.len() { &[1.0, 2.0, 7.0, 14.0] } else { &[1.0, 2.0, 3.0, 4.0, 6.0, 12.0] };
     View::from_iter(ROOMS.map(|(room, characters)| {
         let least = ((widest + 2) as f64 / characters / gap).ceil();
         let stride = strides.iter().copied().find(|&stride| stride >= least).unwrap_or(least);

@@ -82,7 +82,8 @@ impl Card {
 }
 
 fn first_of(shower: &str, shown: usize, all: usize, thing: &str) -> Option<String> {
-    (shown < all).then(|| format!("The {shower} shows the first {} of {}.", grouped(&shown.to_string()), counted(all, thing)))
+    (shown < all)
+        .then(|| format!("The {shower} shows the first {} of {}.", grouped(&shown.to_string()), counted(all, thing)))
 }
 
 fn makes_figures(table: &Table) -> bool {

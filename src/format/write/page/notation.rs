@@ -58,7 +58,9 @@ impl Notation {
             _ if value.abs() >= INEXACT_FROM => return format!("{:e}", value as f32),
             _ => {
                 let units = [(1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k")];
-                let fits = |&(size, _): &(f64, &str)| value.abs() >= size && step * 100.0 >= size && value.abs() <= step * 1000.0;
+                let fits = |&(size, _): &(f64, &str)| {
+                    value.abs() >= size && step * 100.0 >= size && value.abs() <= step * 1000.0
+                };
                 units.into_iter().find(fits).unwrap_or((1.0, ""))
             }
         };

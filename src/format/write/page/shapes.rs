@@ -40,8 +40,7 @@ pub fn pie(plot: &Plot) -> View {
         context! { label, value => shown, share => share(value, total), start => percent((before - value) / total), length => percent(value / total) }
     });
     let is_amount = series.notation.meaning != Meaning::Percentage;
-    let brief =
-        || if total < 1e5 { series.notation.rounded(total) } else { series.notation.short(total) };
+    let brief = || if total < 1e5 { series.notation.rounded(total) } else { series.notation.short(total) };
     context! { shape => "pie", slices => View::from_iter(slices), has_rest, total => is_amount.then(brief) }
 }
 
