@@ -13,7 +13,8 @@
 //! # Ok::<(), stoa::Error>(())
 //! ```
 //!
-//! The default features are `cli`, which only builds the `stoa` command, `excel` and `parquet`. Each can be turned off.
+//! The default features are `cli`, which only builds the `stoa` command, `excel`, `html` and `parquet`.
+//! Each can be turned off.
 
 #![warn(missing_docs)]
 

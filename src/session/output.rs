@@ -138,6 +138,8 @@ impl<'a> Output<'a> {
 
     /// Puts the results that follow under a title on a page. `name` leads there, and starts their sheets' names.
     pub fn begin_part(&mut self, name: &str, title: &str, about: &str) {
+        // A report without a title goes by its path, which is none for people.
+        let title = if title == name { "" } else { title };
         let name = Path::new(name).file_stem().unwrap_or_default().to_string_lossy().into();
         self.outline.parts.push(Part { name, title: title.into(), about: about.into(), start: self.progress.results });
     }

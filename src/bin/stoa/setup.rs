@@ -77,14 +77,10 @@ impl Options {
         if !["@title", "@result", "@chart"].iter().any(|word| text.contains(word)) {
             return Report::default();
         }
-        let mut declared = Report::parse(name, text).unwrap_or_else(|error| {
+        Report::parse(name, text).unwrap_or_else(|error| {
             self.tell(&[format!("note: the script's @ comments have no effect: {}", error.message())]);
             Report::default()
-        });
-        if declared.title == name {
-            declared.title.clear();
-        }
-        declared
+        })
     }
 
     pub fn tell(&self, lines: &[String]) {

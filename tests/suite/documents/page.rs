@@ -20,7 +20,7 @@ fn found(html: &str, pattern: &str) -> Vec<String> {
 
 /// The words in the first element of this name.
 fn words(html: &str, element: &str) -> String {
-    let inner = &found(html, &format!("(?s)<{element}[ >](.*?)</{element}>"))[0];
+    let inner = &found(html, &format!("(?s)<{element}(?: [^>]*)?>(.*?)</{element}>"))[0];
     let text = Regex::new("<[^>]*>").unwrap().replace_all(inner, " ").replace("&#x2f;", "/");
     Vec::from_iter(text.split_whitespace()).join(" ")
 }
@@ -37,9 +37,9 @@ fn marks_are_to_scale() {
             "line",
             "(DATE '2024-01-05', 4), (DATE '2024-01-01', 0), (DATE '2024-01-02', 2)",
             line,
-            &["16.67,100.0 33.33,50.0 83.33,0.0"],
+            &["16.67,100 33.33,50 83.33,0"],
         ),
-        ("line", "(1, 4), (2, 0), (3, NULL), (4, 1), (5, 2)", line, &["10.0,0.0 30.0,100.0", "70.0,75.0 90.0,50.0"]),
+        ("line", "(1, 4), (2, 0), (3, NULL), (4, 1), (5, 2)", line, &["10,0 30,100", "70,75 90,50"]),
         ("pie", "('a', 3), ('b', 1)", slice, &["75.0", "25.0"]),
         ("pie", "('a', 3), ('b', -1)", r#"remark">(.*)<"#, &["Drawn as bars, since some values are negative."]),
         ("funnel", "('a', 80), ('b', 20), ('c', 0), ('d', 0)", r#"onward">(.*)<"#, &["25.0% go on", "0.0% go on", ""]),
@@ -89,10 +89,7 @@ fn a_report_gets_its_title_figures_and_footer() {
     let folder = Folder::with(&[("tea.sql", report), ("t.csv", rows)]);
     let arguments = ["report", "tea.sql", "--table", "t=t.csv", "--csv", "mode=DROPMALFORMED"];
     let html = page(&folder, &arguments);
-    assert_eq!(
-        [words(&html, "h1"), words(&html, "dl")[16..].into()],
-        ["Tea", "Net revenue 1,203.50 Large 50.0% Year 2024"]
-    );
+    assert_eq!([words(&html, "h1"), words(&html, "dl")], ["Tea", "Net revenue 1,203.50 Large 50.0% Year 2024"]);
     let footer = words(&html, "footer");
     for expected in ["t.csv 3 2024-01-31 to 2024-03-01 day", "dropped 1 malformed row of t.csv", "Too late Lines 1"] {
         assert!(footer.contains(expected), "{expected} in {footer}");
