@@ -111,6 +111,46 @@ pub struct WindowFunction {
     pub whole_partition: Option<Arc<Aggregate>>,
     /// Gives one value for each input row.
     pub kernel: WindowKernel,
+    pub reach: Reach,
+}
+
+/// What a window function needs for one row, and so how it can go through a partition that does not fit in memory.
+pub enum Reach {
+    /// Any row of the partition.
+    Partition,
+    /// Only where the row stands.
+    Standing(StandingKernel),
+    /// So many rows on either side. The kernel may be given any stretch that has those.
+    Near {
+        before: usize,
+        after: usize,
+    },
+    Running(RunningCall),
+}
+
+pub type StandingKernel = Box<dyn Fn(&[Standing]) -> Flat + Send + Sync>;
+
+/// An aggregate over a frame that starts at the partition's first row.
+pub struct RunningCall {
+    pub aggregate: Arc<Aggregate>,
+    /// How many rows the frame has.
+    pub end: Box<dyn Fn(&Standing) -> u32 + Send + Sync>,
+    /// The last argument is the condition of `FILTER`.
+    pub is_filtered: bool,
+}
+
+/// Where a row and its run of peers stand in their partition.
+#[derive(Clone, Copy, Default)]
+pub struct Standing {
+    /// From zero.
+    pub row: u32,
+    /// The runs before its own.
+    pub runs_before: u32,
+    /// The rows of those runs.
+    pub rows_before: u32,
+    /// Those rows, and the rows of its own run.
+    pub rows_through: u32,
+    pub partition_rows: u32,
 }
 
 /// Any number of whole window partitions, one after another, each in its `ORDER BY` order.

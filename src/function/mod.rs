@@ -14,7 +14,10 @@ mod scalar;
 mod window;
 
 pub use aggregate::{AggregateOptions, aggregate};
-pub use bound::{Accumulator, Aggregate, Argument, Frame, FrameBound, FrameUnits, Scalar, WindowFunction, WindowInput};
+pub use bound::{
+    Accumulator, Aggregate, Argument, Frame, FrameBound, FrameUnits, Reach, RunningCall, Scalar, Standing,
+    WindowFunction, WindowInput,
+};
 pub use cast::{CastMode, cast, named_moment};
 pub use coerce::common_type;
 pub use context::Context;

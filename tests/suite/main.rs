@@ -23,3 +23,4 @@ mod slt;
 mod support;
 mod terminal;
 mod warehouse;
+mod windows;

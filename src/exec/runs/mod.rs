@@ -8,9 +8,11 @@ mod arrange;
 mod sequence;
 mod spill;
 mod store;
+mod tape;
 mod writer;
 
 pub use arrange::{Arrangement, PARTS, plan_tasks, stretch, task_rows};
 pub use sequence::Sequence;
 pub use store::Runs;
+pub use tape::Tape;
 pub use writer::{RunWriter, drain};

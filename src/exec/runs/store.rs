@@ -72,9 +72,18 @@ impl Runs {
         self.blocks_in(parts).try_for_each(|block| in_pieces(block.read(&self.types)?))
     }
 
+    /// The rows of `parts`, in no order.
+    pub fn stream<'a>(&'a self, parts: &'a Range<usize>, runtime: &'a Runtime) -> Stream<'a> {
+        let held = Stream::of_tasks(1, |_, emit| self.read_held(parts, runtime, emit));
+        held.chain(self.stream_blocks(self.blocks_in(parts).collect()))
+    }
+
     /// All rows that are on disk.
     pub fn stream_spilled(&self) -> Stream<'_> {
-        let blocks: Vec<&Block> = self.spilled.iter().flatten().collect();
+        self.stream_blocks(self.spilled.iter().flatten().collect())
+    }
+
+    fn stream_blocks<'a>(&'a self, blocks: Vec<&'a Block>) -> Stream<'a> {
         Stream::of_tasks(blocks.len(), move |task, emit| emit(blocks[task].read(&self.types)?))
     }
 

@@ -266,7 +266,7 @@ fn unfit_value(name: &str, value: &[u8], reading: &Reading) -> Error {
     let shown = excerpt(value);
     if value == NO_RESULT {
         return Error::new(format!("the workbook stores no result for a formula in the column `{name}`"))
-            .hint("open it in Excel or LibreOffice and save it, or work the value out in SQL");
+            .hint("open it in Excel and save it, or work the value out in SQL");
     }
     if str::from_utf8(value).is_err() {
         return invalid_bytes(&format!("`{shown}` in the column `{name}`"));

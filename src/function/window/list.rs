@@ -4,11 +4,11 @@ use std::sync::{Arc, LazyLock};
 
 use super::frame::{Framing, Shift};
 use super::offset;
-use super::rank::{self, Standing};
+use super::rank;
 use crate::column::{DataType, Flat, Primitive, Value, Vector, selection};
 use crate::error::{Error, Result};
 use crate::function::aggregate::{self, AggregateOptions, Call, Counted};
-use crate::function::bound::{Argument, Frame, WindowFunction, WindowInput};
+use crate::function::bound::{Argument, Frame, Reach, RunningCall, Standing, WindowFunction, WindowInput};
 use crate::function::context::Context;
 use crate::function::entry::{Function, FunctionKind};
 
@@ -35,7 +35,8 @@ fn definitions() -> Vec<(Function, Binder)> {
             .example("SELECT max(n) FROM (SELECT row_number() OVER (ORDER BY id) AS n FROM range(3))", "3"),
         |call, frame| {
             check_ranking(call, frame, 0)?;
-            Ok(function(Vec::new(), DataType::Int, false, |input| Ok(rank::row_numbers(input))))
+            let reach = by_standing(|at| i64::from(at.row) + 1);
+            Ok(function(Vec::new(), DataType::Int, false, reach, |input| Ok(rank::row_numbers(input))))
         },
     );
     add(
@@ -70,7 +71,8 @@ fn definitions() -> Vec<(Function, Binder)> {
         |call, frame| {
             check_ranking(call, frame, 1)?;
             let count = call.constant(0, "a positive number of buckets", positive)?.unwrap_or(1);
-            Ok(function(call.types(), DataType::Int, false, move |input| Ok(rank::tiles(input, count as usize))))
+            let reach = by_standing(move |at| rank::tile(at, count));
+            Ok(function(call.types(), DataType::Int, false, reach, move |input| Ok(rank::tiles(input, count as usize))))
         },
     );
     add(
@@ -127,21 +129,41 @@ fn function(
     parameters: Vec<DataType>,
     returns: DataType,
     uses_peers: bool,
+    reach: Reach,
     kernel: impl Fn(&WindowInput<'_>) -> Result<Flat> + Send + Sync + 'static,
 ) -> WindowFunction {
     let result_type = returns.clone();
     let kernel = Box::new(move |input: &WindowInput<'_>| Ok(Vector::new(result_type.clone(), kernel(input)?)));
-    WindowFunction { name: "", parameters, returns, uses_peers, whole_partition: None, kernel }
+    WindowFunction { name: "", parameters, returns, uses_peers, whole_partition: None, kernel, reach }
+}
+
+fn by_standing<T: Primitive>(value: impl Fn(Standing) -> T + Send + Sync + 'static) -> Reach {
+    Reach::Standing(Box::new(move |rows| Flat::new(Vec::from_iter(rows.iter().copied().map(&value)))))
+}
+
+/// The reach of a function that looks only at its frame.
+fn within(framing: &Framing) -> Reach {
+    let Framing::Rows(Some(start), Some(end)) = *framing else { return Reach::Partition };
+    Reach::Near { before: (-start).max(0) as usize, after: end.max(0) as usize }
 }
 
 fn over_frames(call: &Call, framing: Framing, filtered: bool) -> Result<WindowFunction> {
     let is_whole = matches!(framing, Framing::Partition) && !filtered;
-    let whole_partition =
-        is_whole.then(|| aggregate::aggregate(call.name, call.arguments, call.options)).transpose()?;
+    let aggregate = Arc::new(aggregate::aggregate(call.name, call.arguments, call.options)?);
+    let whole_partition = is_whole.then(|| aggregate.clone());
+    let running = |end| Reach::Running(RunningCall { aggregate, end, is_filtered: filtered });
+    let reach = match framing {
+        Framing::Partition => running(Box::new(|at| at.partition_rows)),
+        Framing::Range(None, Some(Shift::Zero)) => running(Box::new(|at| at.rows_through)),
+        Framing::Rows(None, Some(end)) => {
+            running(Box::new(move |at| (i64::from(at.row) + end + 1).clamp(0, at.partition_rows.into()) as u32))
+        }
+        _ => within(&framing),
+    };
     let (name, aggregation) = aggregate::settle(call)?;
     let (mut parameters, method) = (aggregation.parameters, aggregation.method);
     parameters.extend(filtered.then_some(DataType::Boolean));
-    let over = function(parameters, aggregation.returns, framing.uses_peers(), move |input| {
+    let over = function(parameters, aggregation.returns, framing.uses_peers(), reach, move |input| {
         let frames = framing.frames(input);
         let results = match input.arguments.split_last().filter(|_| filtered) {
             None => method.over_frames(input.arguments, input.rows, &frames.spans)?,
@@ -153,7 +175,7 @@ fn over_frames(call: &Call, framing: Framing, filtered: bool) -> Result<WindowFu
         };
         Ok(frames.spread(results))
     });
-    Ok(WindowFunction { name, whole_partition: whole_partition.map(Arc::new), ..over })
+    Ok(WindowFunction { name, whole_partition, ..over })
 }
 
 fn positive(value: &Value) -> Option<u32> {
@@ -178,11 +200,11 @@ fn ranking<T: Primitive>(
     call: &Call,
     frame: Option<Framing>,
     returns: DataType,
-    value: impl Fn(Standing) -> T + Send + Sync + 'static,
+    value: impl Fn(Standing) -> T + Copy + Send + Sync + 'static,
 ) -> Result<WindowFunction> {
     // Spark lets a ranking have arguments, and ignores them.
     check_ranking(call, frame, usize::MAX)?;
-    Ok(function(call.types(), returns, true, move |input| Ok(rank::by_standing(input, &value))))
+    Ok(function(call.types(), returns, true, by_standing(value), move |input| Ok(rank::by_standing(input, value))))
 }
 
 fn shift(call: &Call, frame: Option<Framing>, sign: i64) -> Result<WindowFunction> {
@@ -196,17 +218,23 @@ fn shift(call: &Call, frame: Option<Framing>, sign: i64) -> Result<WindowFunctio
         if *value == DataType::Null { value.clone_from(default) } else { default.clone_from(value) }
     }
     let returns = parameters[0].clone();
-    Ok(function(parameters, returns, false, move |input| {
-        Ok(offset::shifted(input, sign * i64::from(offset), ignore_nulls))
-    }))
+    let offset = sign * i64::from(offset);
+    let reach = if ignore_nulls { Reach::Partition } else { within(&Framing::Rows(Some(offset), Some(offset))) };
+    Ok(function(parameters, returns, false, reach, move |input| Ok(offset::shifted(input, offset, ignore_nulls))))
 }
 
 fn nth_value(call: &Call, frame: Option<Framing>) -> Result<WindowFunction> {
     call.takes(2..=2)?;
     let index = call.constant(1, "a positive offset", positive)?.unwrap_or(1) - 1;
     let (framing, ignore_nulls) = (frame.unwrap_or(Framing::Range(None, Some(Shift::Zero))), call.options.ignore_nulls);
-    Ok(function(call.types(), call.arguments[0].data_type.clone(), framing.uses_peers(), move |input| {
-        let frames = framing.frames(input);
-        Ok(frames.spread(offset::nth(&input.arguments[0], index, ignore_nulls, &frames.spans)))
-    }))
+    Ok(function(
+        call.types(),
+        call.arguments[0].data_type.clone(),
+        framing.uses_peers(),
+        within(&framing),
+        move |input| {
+            let frames = framing.frames(input);
+            Ok(frames.spread(offset::nth(&input.arguments[0], index, ignore_nulls, &frames.spans)))
+        },
+    ))
 }

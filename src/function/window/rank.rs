@@ -2,17 +2,7 @@
 
 use super::frame::{peers_by_partition, stretches};
 use crate::column::{Flat, Primitive};
-use crate::function::bound::WindowInput;
-
-/// Where a run of peers stands in its partition.
-pub struct Standing {
-    /// The runs before it.
-    pub runs_before: u32,
-    pub rows_before: u32,
-    /// The rows before it, and its own.
-    pub rows_through: u32,
-    pub partition_rows: u32,
-}
+use crate::function::bound::{Standing, WindowInput};
 
 /// Gives all peers the `value` of their standing.
 pub fn by_standing<T: Primitive>(input: &WindowInput<'_>, value: impl Fn(Standing) -> T) -> Flat {
@@ -21,7 +11,8 @@ pub fn by_standing<T: Primitive>(input: &WindowInput<'_>, value: impl Fn(Standin
         let (first, partition_rows) = (peers[0], peers[peers.len() - 1] - peers[0]);
         for (runs_before, run) in (0..).zip(stretches(peers)) {
             let (rows_before, rows_through) = (run.start - first, run.end - first);
-            values.resize(run.end as usize, value(Standing { runs_before, rows_before, rows_through, partition_rows }));
+            let standing = Standing { row: rows_before, runs_before, rows_before, rows_through, partition_rows };
+            values.resize(run.end as usize, value(standing));
         }
     }
     Flat::new(values)
@@ -42,4 +33,10 @@ pub fn tiles(input: &WindowInput<'_>, count: usize) -> Flat {
         }
     }
     Flat::new(tiles)
+}
+
+/// The tile of one row, as [`tiles`] gives it.
+pub fn tile(Standing { row, partition_rows, .. }: Standing, count: u32) -> i64 {
+    let (size, longer) = (partition_rows / count, partition_rows % count);
+    i64::from(if row < longer * (size + 1) { row / (size + 1) } else { (row - longer) / size }) + 1
 }

@@ -1,0 +1,52 @@
+//! Brings each partition's rows together and in order: in memory if they fit, and else on a tape.
+
+use super::calls::{PURPOSE, Window};
+use super::pieces::compute_on_tape;
+use crate::error::{ErrorKind, Result};
+use crate::exec::pipeline::Stream;
+use crate::exec::runs::{RunWriter, Tape, drain, plan_tasks};
+use crate::exec::sort::{SortColumn, sort, sorted_rows, with_sequence};
+use crate::runtime::Runtime;
+
+impl<'a> Window<'a> {
+    pub fn run(self, input: Stream<'a>, runtime: &'a Runtime) -> Result<Stream<'a>> {
+        if self.partition.is_empty() { self.run_whole(input, runtime) } else { self.run_partitioned(input, runtime) }
+    }
+
+    fn run_partitioned(self, input: Stream<'a>, runtime: &'a Runtime) -> Result<Stream<'a>> {
+        let runs =
+            drain(input, runtime, || RunWriter::by_hash(&self.types, &self.partition, PURPOSE, runtime).numbered())?;
+        let tasks = plan_tasks(runtime, |parts| runs.rows_in(parts));
+        let keys: Vec<_> =
+            self.partition.iter().copied().map(SortColumn::ascending).chain(self.order.iter().copied()).collect();
+        let keys = with_sequence(&keys, self.types.len());
+        Ok(Stream::of_tasks(tasks.len(), move |task, emit| match runs.gather(&tasks[task], runtime) {
+            Err(error) if error.kind() != ErrorKind::Limit => Err(error),
+            Ok((rows, _memory)) if !runtime.always_spill => {
+                let order = sorted_rows(&rows, &keys, usize::MAX);
+                let sorted = |position: usize| rows.columns[position].take(&order);
+                self.compute(rows.rows, &sorted)?.pieces(runtime.batch_rows).try_for_each(emit)
+            }
+            _ => {
+                let rows = runs.stream(&tasks[task], runtime);
+                let sorted = sort(rows, &runs.types, &keys, Vec::from_iter(0..self.types.len()), runtime)?;
+                compute_on_tape(&self, &Tape::record(sorted, &self.types, PURPOSE, runtime)?, emit)
+            }
+        }))
+    }
+
+    /// All rows are one partition.
+    fn run_whole(self, input: Stream<'a>, runtime: &'a Runtime) -> Result<Stream<'a>> {
+        let input = match self.order.as_slice() {
+            [] => input,
+            order => sort(input, &self.types, order, Vec::from_iter(0..self.types.len()), runtime)?,
+        };
+        let tape = Tape::record(input, &self.types, PURPOSE, runtime)?;
+        if tape.has_spilled() || tape.rows() == 0 {
+            return Ok(Stream::of_tasks(1, move |_, emit| compute_on_tape(&self, &tape, emit)));
+        }
+        let (rows, memory) = tape.into_batch()?;
+        let output = self.compute(rows.rows, &|position| rows.columns[position].clone())?;
+        Ok(Stream::of_batch(output, memory, runtime))
+    }
+}
