@@ -37,6 +37,8 @@ pub struct Style {
 pub struct Screen {
     pub width: u16,
     pub rows: usize,
+    /// Follows the line that says what was left out.
+    pub advice: &'static str,
 }
 
 impl Default for Style {

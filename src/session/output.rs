@@ -117,10 +117,10 @@ impl<'a> Output<'a> {
     }
 
     /// Makes [`Format::Table`] fit a terminal this wide, and show only the first and last of more than `rows` rows.
-    /// A line below the table says what was left out.
+    /// A line below the table says what was left out, and `advice` follows it.
     #[must_use]
-    pub fn with_screen(mut self, width: u16, rows: usize) -> Self {
-        self.recipe.style.screen = Some(Screen { width, rows });
+    pub fn with_screen(mut self, width: u16, rows: usize, advice: &'static str) -> Self {
+        self.recipe.style.screen = Some(Screen { width, rows, advice });
         self
     }
 

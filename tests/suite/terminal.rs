@@ -112,7 +112,9 @@ fn the_shell_runs_entries_and_outlives_their_errors() {
         (".format jsonl", "jsonl\nstoa>"),
         (".read my script.sql", "{\"next\":42}\nstoa>"),
         (".read missing.sql", "cannot read the script"),
-        (".timer on", "on\nstoa>"),
+        (".format parquet", "the formats are"),
+        ("\x1b[200~.format csv\nSELECT 'a' || chr(27) || '[2J' AS t;\n.timer on\x1b[201~", "a\\u{1b}[2J\nstoa>"),
+        (".format jsonl", "jsonl\nstoa>"),
         ("SELECT 1 AS a; SELECT 2 AS b;", "s\n{\"b\":2}\ntime: "),
     ];
     for (entry, expected) in cases {
@@ -203,7 +205,10 @@ fn tables_fit_the_terminal_and_say_what_is_left_out() {
     for (sql, part, end) in cases {
         let (code, text) = Terminal::start(&Folder::with(&[]), 41, |command| command.args(["-e", sql])).finish();
         let widths = Vec::from_iter(text.lines().filter(|line| line.ends_with(['┐', '│', '┘'])).map(str::width));
-        assert!(code == Some(0) && text.contains(part) && text.ends_with(end), "{sql}:\n{text}");
+        assert!(
+            code == Some(0) && text.contains(part) && text.split("\nhint: ").next().unwrap().ends_with(end),
+            "{sql}:\n{text}"
+        );
         assert!(widths.iter().all(|&width| width == widths[0] && width <= 41), "{sql}:\n{text}");
     }
 }

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod demo;
+mod inert;
 mod listing;
 mod messages;
 mod progress;

@@ -8,11 +8,14 @@ use stoa::report::Report;
 use stoa::{Error, Format, Output, Result, Script, Session};
 
 use crate::arguments::Options;
+use crate::inert::Inert;
 use crate::messages::say;
 use crate::progress;
 
 /// For a terminal that does not tell its own.
 const USUAL_WIDTH: u16 = 80;
+
+const SEE_MORE: &str = "hint: --max-rows or --format shows more; in the shell, .rows or .format";
 
 impl Options {
     pub fn session(&self) -> Result<Session> {
@@ -46,8 +49,8 @@ impl Options {
             Some(path) if path != Path::new("-") => Output::file(path, self.format)?,
             _ if stdout().is_terminal() => {
                 let width = terminal_size::terminal_size_of(stdout()).map_or(USUAL_WIDTH, |(width, _)| width.0);
-                let output = Output::new(progress::Stdout::new(), self.format.unwrap_or(Format::Table));
-                output.with_screen(width, self.max_rows.get())
+                let output = Output::new(Inert(progress::Stdout::new()), self.format.unwrap_or(Format::Table));
+                output.with_screen(width, self.max_rows.get(), SEE_MORE)
             }
             _ => Output::new(progress::Stdout::new(), self.format.unwrap_or(Format::Csv)),
         };

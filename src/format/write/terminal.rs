@@ -94,7 +94,8 @@ impl Terminal {
             drawn.set_cell_alignment(CellAlignment::Right);
         }
         writeln!(out, "{table}")?;
-        if remarks.is_empty() { Ok(()) } else { writeln!(out, "{}", remarks.join(", ")) }
+        let screen = self.layout.style.screen.filter(|_| !remarks.is_empty());
+        screen.map_or(Ok(()), |screen| writeln!(out, "{}\n{}", remarks.join(", "), screen.advice))
     }
 }
 

@@ -2,7 +2,7 @@
 
 mod folder;
 
-use std::io::{Write, stdout};
+use std::io::Write;
 use std::path::Path;
 
 use folder::Folder;
@@ -10,6 +10,7 @@ use stoa::report::{Report, Sources};
 use stoa::{ChartKind, Format, Output, Result, Script, Section, Session, visible};
 
 use crate::arguments::Options;
+use crate::progress;
 
 const PAGE: &str = "report.html";
 
@@ -61,7 +62,7 @@ pub fn run(path: &Path, options: &Options) -> Result<()> {
     let [path, page] = [path, &page].map(|path| visible(&path.to_string_lossy()).into_owned());
     let opening = format!("Made a sample shop in {path}, and ran all {} reports on it.", reports.len());
     let closing = format!("Open {page} for the charts, or try: stoa report sales --data {path}");
-    Ok(writeln!(stdout(), "{opening}\n\n{}\n\n{closing}", lines.join("\n"))?)
+    Ok(writeln!(progress::Stdout::new(), "{opening}\n\n{}\n\n{closing}", lines.join("\n"))?)
 }
 
 fn printed(format: Format, work: impl FnOnce(&mut Output) -> Result<()>) -> Result<Vec<u8>> {

@@ -5,7 +5,7 @@ use std::path::Path;
 use rustyline::completion::{FilenameCompleter, Pair};
 use stoa::{Lexer, Result, Session, Token, TokenKind, Value, quoted, visible};
 
-use super::commands::COMMANDS;
+use super::entry::COMMANDS;
 use super::syntax::keywords;
 
 /// The words that a table's name follows.

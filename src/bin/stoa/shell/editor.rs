@@ -10,7 +10,8 @@ use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 use rustyline::{Behavior, CompletionType, Config, Context, Helper, Result};
 use stoa::Session;
 
-use super::{commands, complete, syntax};
+use super::entry::{Part, parts};
+use super::{complete, syntax};
 
 const HISTORY_ENTRIES: usize = 2000;
 
@@ -38,7 +39,7 @@ impl Completer for Assistant<'_> {
 
 impl Highlighter for Assistant<'_> {
     fn highlight<'l>(&self, entry: &'l str, _: usize) -> Cow<'l, str> {
-        if commands::parse(entry).is_some() { entry.into() } else { syntax::coloured(entry).into() }
+        if entry.starts_with('.') { entry.into() } else { syntax::coloured(entry).into() }
     }
 
     fn highlight_char(&self, _: &str, _: usize, kind: CmdKind) -> bool {
@@ -48,7 +49,7 @@ impl Highlighter for Assistant<'_> {
 
 impl Validator for Assistant<'_> {
     fn validate(&self, context: &mut ValidationContext) -> Result<ValidationResult> {
-        let is_whole = commands::parse(context.input()).is_some() || syntax::is_whole(context.input());
+        let is_whole = !matches!(parts(context.input()).last(), Some(Part::Sql(sql)) if !syntax::is_whole(sql));
         Ok(if is_whole { ValidationResult::Valid(None) } else { ValidationResult::Incomplete })
     }
 }

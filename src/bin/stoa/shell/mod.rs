@@ -3,6 +3,7 @@
 mod commands;
 mod complete;
 mod editor;
+mod entry;
 mod history;
 mod syntax;
 
@@ -12,6 +13,7 @@ use rustyline::Editor;
 use rustyline::error::ReadlineError;
 use stoa::{Error, Result, Script};
 
+use self::entry::{Part, parts};
 use crate::arguments::Options;
 use crate::messages::{say, show_error};
 use crate::progress;
@@ -41,12 +43,17 @@ pub fn run(mut options: Options) -> Result<()> {
         };
         history.add(&entry);
         let session = &mut session.borrow_mut();
-        let outcome = match commands::parse(&entry) {
-            Some((".quit" | ".exit", _)) => return Ok(()),
-            Some((name, argument)) => commands::run(name, argument, session, &mut options),
-            None => options.run_script(Script::new("", &entry), session),
-        };
-        outcome.unwrap_or_else(|error| show_error(&error));
+        for part in parts(&entry) {
+            let outcome = match part {
+                Part::Command(".quit" | ".exit", _) => return Ok(()),
+                Part::Command(name, argument) => commands::run(name, argument, session, &mut options),
+                Part::Sql(sql) => options.run_script(Script::new("", &sql), session),
+            };
+            if let Err(error) = outcome {
+                show_error(&error);
+                break;
+            }
+        }
     }
 }
 
