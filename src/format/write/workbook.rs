@@ -156,7 +156,8 @@ fn as_number(value: &Value, text: &str, zone: &Zone, remarks: &mut BTreeSet<&str
     };
     let (number, remark) = match *value {
         Value::Int(_) | Value::Decimal { .. } => {
-            let digits = text.trim_matches(['-', '0', '.']).bytes().filter(u8::is_ascii_digit).count();
+            let needed = if text.contains('.') { text.trim_end_matches('0') } else { text };
+            let digits = needed.trim_start_matches(['-', '0', '.']).bytes().filter(u8::is_ascii_digit).count();
             (
                 text.parse().ok().filter(|_| digits <= MAX_DIGITS),
                 "numbers of more than Excel's 15 digits, written as text",

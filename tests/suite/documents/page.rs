@@ -61,7 +61,11 @@ fn columns_become_series_labels_and_panels() {
         // The second measure is too small for the first one's axis.
         ("bar", "SELECT * FROM VALUES ('a', 1000, 2), ('b', 3000, 4) t(k, x, y)", "X a 1,000 b 3,000"),
         ("bar: y by x", "SELECT * FROM VALUES ('a', 5000, 2), ('b', 3000, 4) t(k, x, y)", "5000 2 3000 4"),
-        ("bar", "SELECT * FROM VALUES ('a', 'p', 1), ('a', 'q', 2), (NULL, 'q', 3) t(k, s, n)", "p q a 1 2 (none) – 3"),
+        (
+            "bar",
+            "SELECT * FROM VALUES ('a', 'p', 1), ('a', 'q', 2), (NULL, 'q', 3) t(k, s, n)",
+            "N: p q a 1 2 (none) – 3",
+        ),
         // Rows with the same labels are not added up.
         ("bar", "SELECT * FROM VALUES ('a', 'p', 1), ('a', 'p', 2) t(k, s, n)", "a · p 1 a · p 2"),
         (
@@ -69,12 +73,27 @@ fn columns_become_series_labels_and_panels() {
             "SELECT * FROM VALUES ('b', 10, 1), ('b', 9, 2), ('a', 9, 3) t(day, hour, n)",
             "Hour Day 9 10 b 2 1 a 3",
         ),
+        ("heatmap", "SELECT * FROM VALUES (2, 'x', 7), (1, 'x', 8) t(f, r, n)", "R F x 2 7 1 8"),
     ];
     for (chart, sql, expected) in cases {
         assert_eq!(words(&charted(chart, sql), "figure"), expected, "{sql}");
     }
     let pie = charted("pie", "SELECT concat('k', id) AS k, id AS n FROM range(11)");
     assert!(words(&pie, "ul").starts_with("k10 10 18.2%") && words(&pie, "ul").ends_with("4 others 6 10.9%"));
+}
+
+#[test]
+fn long_runs_of_dates_are_labelled_by_year_month_or_week() {
+    let cases = [
+        (1500, "2024 2025 2026 2027"),
+        (130, "2023-12 2024-01 2024-02 2024-03"),
+        (20, "2023-11-15 2023-11-22 2023-11-29"),
+    ];
+    for (days, expected) in cases {
+        let html = charted("line", &format!("SELECT DATE '2023-11-15' + int(id), id FROM range({days})"));
+        let medium = &found(&html, r#"(?s)labels medium(.*?)</div>"#)[0];
+        assert_eq!(found(medium, ">([^<]+)</span>").join(" "), expected);
+    }
 }
 
 #[test]
@@ -104,16 +123,17 @@ fn the_footer_names_what_was_read_and_what_is_not_shown() {
     let (late, init) = (late_fraction(30_000), "CACHE TABLE cached AS SELECT * FROM 'd/a.csv'");
     let files = [("d/a.csv", "at,n\n2024-01-31 20:00:00Z,1\n"), ("d/b.csv", "at,n\n2024-03-01 00:00:00Z,2\n")];
     let folder = Folder::with(&[files[0], files[1], ("late.csv", &late), ("init.sql", init)]);
-    let cases: [(&[&str], &str); 7] = [
+    let cases: [(&[&str], &str); 8] = [
         (&["-e", "SET TIME ZONE '+08:00'; SELECT max(at) FROM 'd'"], "d a.csv, b.csv 2 2024-02-01 to 2024-03-01 at"),
-        (&["-e", "SELECT count(*) FROM 'd/a.csv' x JOIN 'd/a.csv' y USING (n)"], "d/a.csv 1 Left out Nothing"),
+        (
+            &["-e", "SELECT count(*) FROM 'd/a.csv' x JOIN 'd/a.csv' y USING (n)"],
+            "d/a.csv 1 The dates covered are not known",
+        ),
         (&["-i", "init.sql", "-e", "SELECT n FROM cached"], "d/a.csv 1"),
         (&["-e", "SELECT DATE '2024-05-06' AS day"], "2024-05-06 day"),
         // The query starts again when it meets the fraction.
-        (
-            &["-e", "SELECT * FROM 'late.csv'"],
-            "late.csv 30,000 Left out The table shows the first 1,000 of 30,000 rows.",
-        ),
+        (&["-e", "SELECT * FROM 'late.csv'"], "late.csv 30,000 The dates"),
+        (&["-e", "SELECT * FROM range(1001)"], "Left out The table shows the first 1,000 of 1,001 rows."),
         (&["--chart", "line", "-e", "SELECT * FROM 'late.csv'"], "The chart shows the first 20,000 of 30,000 rows."),
         (
             &["--chart", "bar", "-e", "SELECT concat('k', id), id FROM range(50)"],

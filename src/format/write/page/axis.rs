@@ -104,7 +104,9 @@ fn marks<'a>(categories: &'a [Category], middles: &[f64]) -> Vec<(&'a str, f64)>
 pub fn labels(categories: &[Category], middles: &[f64]) -> View {
     let marks = marks(categories, middles);
     let widest = marks.iter().map(|(label, _)| label.width()).max().unwrap_or(0).min(LONGEST_LABEL);
-    let gap = if let [(_, first), .., (_, last)] = marks[..] { (last - first) / (marks.len() - 1) as f64 } else { 1.0 };
+    let mut gaps = Vec::from_iter(marks.windows(2).map(|pair| pair[1].1 - pair[0].1).filter(|&gap| gap > 0.0));
+    gaps.sort_by(f64::total_cmp);
+    let gap = gaps.get(gaps.len().saturating_sub(1) / 2).copied().unwrap_or(1.0);
     // These strides meet the same days of each week, or else months of each year and hours of each day.
     let strides: &[f64] =
         if widest == FIRST_DAY.len() { &[1.0, 2.0, 7.0, 14.0] } else { &[1.0, 2.0, 3.0, 4.0, 6.0, 12.0] };

@@ -26,6 +26,8 @@ pub struct Card {
     /// What the chart and the table leave out.
     pub remarks: Vec<String>,
     pub is_left_out: bool,
+    /// Whether it was declared as headline figures, which come first.
+    pub is_headline: bool,
     /// Whether it has no row, or no number but zero.
     pub is_nil: bool,
     pub view: View,
@@ -77,7 +79,8 @@ impl Card {
         };
         let mut numbers = table.columns.iter().flat_map(Column::cells).filter_map(|cell| cell.number()).peekable();
         let is_nil = table.rows == 0 || (numbers.peek().is_some() && numbers.all(|number| number == 0.0));
-        Ok(Self { heading, remarks, is_left_out: section.is_left_out, is_nil, view })
+        let is_headline = section.chart.as_ref().is_some_and(|chart| chart.kind == ChartKind::Figures);
+        Ok(Self { heading, remarks, is_headline, is_left_out: section.is_left_out, is_nil, view })
     }
 }
 
@@ -138,7 +141,7 @@ fn draw(table: &Table, chart: &Chart, roles: &Roles) -> Drawing {
     };
     // Unless the rows were crossed, each is a category.
     let (kept, categories) = (table.rows, plot.categories.len());
-    if plot.has_own_columns && kept > 1 {
+    if plot.measure.is_none() && kept > 1 {
         remarks.extend(first_of("chart", kept.min(most), table.all_rows, "row"));
     } else {
         remarks.extend(first_of("chart", kept, table.all_rows, "row"));
@@ -147,7 +150,7 @@ fn draw(table: &Table, chart: &Chart, roles: &Roles) -> Drawing {
     plot.keep_categories(most);
     let is_heatmap = chart.kind == ChartKind::Heatmap;
     remarks.extend(
-        plot.keep_series(if is_heatmap { HEATMAP_COLUMNS } else { COLOURS }, !is_heatmap && !plot.has_own_columns),
+        plot.keep_series(if is_heatmap { HEATMAP_COLUMNS } else { COLOURS }, !is_heatmap && plot.measure.is_some()),
     );
     let is_wide = match chart.kind {
         ChartKind::Heatmap => plot.series.len() > 5,
@@ -158,7 +161,7 @@ fn draw(table: &Table, chart: &Chart, roles: &Roles) -> Drawing {
     let panel = |plot: Plot| {
         let names = View::from_iter(plot.series.iter().map(|series| &series.name));
         colour += plot.series.len();
-        context! { names, colour => colour - plot.series.len(), ..shape(&plot) }
+        context! { names, measure => plot.measure.clone(), colour => colour - plot.series.len(), ..shape(&plot) }
     };
     let panels = if is_heatmap { vec![plot] } else { plot.panels() };
     Drawing { panels: panels.into_iter().map(panel).collect(), remarks, is_wide }

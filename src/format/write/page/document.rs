@@ -84,7 +84,9 @@ impl Page {
         let untitled = Part::default();
         let mut parts = Vec::from_iter([&untitled].into_iter().chain(&outline.parts).map(|part| (part, Vec::new())));
         let (mut left_out, mut remarks) = (Vec::new(), Vec::new());
-        for (index, card) in self.cards.iter().enumerate() {
+        let mut cards = Vec::from_iter(self.cards.iter().enumerate());
+        cards.sort_by_key(|(_, card)| !card.is_headline);
+        for (index, card) in cards {
             let (_, cards) = &mut parts[outline.part_of(index).map_or(0, |part| part + 1)];
             let is_numbered = card.heading.is_empty() && self.cards.len() > 1;
             let heading = if is_numbered { format!("Result {}", index + 1) } else { card.heading.clone() };
@@ -110,6 +112,7 @@ impl Page {
             summary => footer::summary(&reads, &self.zone),
             parts => View::from_iter(parts.into_iter().map(part)),
             sources => View::from_iter(reads.iter().map(|read| footer::source(read, &self.zone))),
+            is_only => self.cards.len() == 1,
             has_dates,
             periods => (!has_dates).then(|| footer::periods(&self.periods, &self.zone)),
             notes => View::from_iter(notes.iter().map(|note| readable(&redact(note)).into_owned())),

@@ -31,10 +31,18 @@ pub fn periods(periods: &Periods, zone: &Zone) -> View {
     View::from_iter(periods.0.iter().map(view))
 }
 
+/// The numbered parts of a stored table mean nothing to a reader.
+fn file_names(read: &Read) -> Vec<String> {
+    let names = read.files.iter().filter_map(|path| path.file_name()).map(|name| name.to_string_lossy().into_owned());
+    names.filter(|name| !name.starts_with("part-")).collect()
+}
+
 pub fn source(read: &Read, zone: &Zone) -> View {
-    let name = |path: &std::path::PathBuf| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let mut files = Vec::from_iter(read.files.iter().take(NAMED_FILES).map(name));
-    files.extend(read.files.len().checked_sub(NAMED_FILES + 1).map(|more| format!("and {} more", more + 1)));
+    let mut files = file_names(read);
+    if files.len() > NAMED_FILES {
+        let more = format!("and {} more", files.drain(NAMED_FILES..).count());
+        files.push(more);
+    }
     let is_named = matches!(&files[..], [only] if read.label.contains(only.as_str()));
     context! {
         label => readable(&redact(&read.label)),
@@ -52,10 +60,9 @@ pub fn summary(reads: &[Read], zone: &Zone) -> Vec<String> {
     let all = periods.0.iter().map(|period| days(period, zone)).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
     let dates = all.filter(|_| is_alike).map(written);
     let rows = counted(reads.iter().flat_map(|read| read.rows).sum::<u64>() as usize, "row");
-    let size = match reads.iter().all(|read| !read.files.is_empty()) {
-        true => format!("{rows} from {}", counted(reads.iter().map(|read| read.files.len()).sum(), "file")),
-        false => rows,
-    };
+    let files = Vec::from_iter(reads.iter().map(|read| file_names(read).len()));
+    let origin = if files.contains(&0) { counted(reads.len(), "source") } else { counted(files.iter().sum(), "file") };
+    let size = format!("{rows} from {origin}");
     let is_known = !reads.is_empty() && reads.iter().all(|read| read.rows.is_some());
     dates.into_iter().chain(is_known.then_some(size)).collect()
 }

@@ -19,8 +19,8 @@ pub struct Plot<'a> {
     pub series: Vec<Series<'a>>,
     /// Whether the categories follow each other, as months do.
     pub is_sequence: bool,
-    /// Whether each series is a column, rather than a value of the last label.
-    pub has_own_columns: bool,
+    /// What all series measure, if each is a value of the second label rather than a column.
+    pub measure: Option<String>,
 }
 
 #[derive(Clone)]
@@ -67,7 +67,11 @@ impl<'a> Plot<'a> {
         }
         let mut rows = Vec::from_iter(0..table.rows);
         if let (ChartKind::Line | ChartKind::Heatmap, Some(first)) = (chart.kind, labels.first()) {
-            put_in_order(&mut rows, first);
+            // A heatmap may have its highest row on top.
+            let falls = first.cells().map(Cell::place).is_sorted_by(|a, b| a.is_some() && a >= b);
+            if chart.kind == ChartKind::Line || !falls {
+                put_in_order(&mut rows, first);
+            }
         }
         let crossed = match (&measures[..], &labels[..], chart.kind) {
             ([measure], [across, down], ChartKind::Line | ChartKind::Heatmap | ChartKind::Bar) => {
@@ -87,7 +91,7 @@ impl<'a> Plot<'a> {
         let categories = columns.iter().map(|column| Category { label: column.title(), time: None }).collect();
         let cells = columns.iter().map(|column| Some(column.cell(0))).collect();
         let series = vec![Series { name: String::new(), notation: columns[0].notation, cells }];
-        Self { categories, series, is_sequence: false, has_own_columns: true }
+        Self { categories, series, is_sequence: false, measure: None }
     }
 
     /// A category for each row, and a series for each measure.
@@ -100,7 +104,7 @@ impl<'a> Plot<'a> {
             categories: rows.iter().map(|&row| category(labels, row)).collect(),
             series: measures.iter().map(series).collect(),
             is_sequence: labels.first().is_none_or(|label| is_sequence(label, rows)),
-            has_own_columns: true,
+            measure: None,
         }
     }
 
@@ -125,7 +129,12 @@ impl<'a> Plot<'a> {
             }
         }
         let categories = category_rows.iter().map(|&row| category(&[across], row)).collect();
-        Some(Self { categories, series, is_sequence: is_sequence(across, &category_rows), has_own_columns: false })
+        Some(Self {
+            categories,
+            series,
+            is_sequence: is_sequence(across, &category_rows),
+            measure: Some(measure.title()),
+        })
     }
 
     pub fn keep_categories(&mut self, most: usize) {
@@ -151,7 +160,7 @@ impl<'a> Plot<'a> {
                 let (first, sizes) = (&panel.series[0], [panel.series[0].largest(), series.largest()]);
                 let is_percentage = |series: &Series| series.notation.meaning == Meaning::Percentage;
                 let is_near = sizes.contains(&0.0) || sizes[0].max(sizes[1]) <= DWARFING_RATIO * sizes[0].min(sizes[1]);
-                !self.has_own_columns || (is_near && is_percentage(first) == is_percentage(&series))
+                self.measure.is_some() || (is_near && is_percentage(first) == is_percentage(&series))
             };
             match panels.iter_mut().find(can_share) {
                 Some(panel) => panel.series.push(series),
