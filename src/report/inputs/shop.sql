@@ -16,27 +16,30 @@
 
 -- `is_void` is NULL on a line without a status, which then goes the way of its order.
 CREATE TEMPORARY VIEW order_lines AS
-SELECT nullif(order_id, '') AS order_id, nullif(customer, '') AS customer, ordered_at, nullif(product, '') AS product,
-       quantity, amount, nullif(status, '') AS status, nullif(currency, '') AS currency,
-       cancelled_at <> '' AS is_cancelled, discount_on_order, refund_on_order, source_file,
+SELECT nullif(order_id, '') AS order_id, nullif(customer, '') AS customer, ordered_at,
+       nullif(trim(replace(product, '\u00A0', ' ')), '') AS product, quantity, amount,
+       nullif(status, '') AS status, nullif(currency, '') AS currency,
+       cancelled_at <> '' AS is_cancelled, (amount < 0 OR quantity < 0) IS TRUE AS is_given_back,
+       discount_on_order, refund_on_order, source_file,
        nullif(status, '') RLIKE '(?i)^(wc-|fully.)?(cancel|void|refund(ed|$)|return(ed|$)|fail|expired|declined|rejected|trash|(checkout-)?draft|已取消|已退款|交易关闭)' AS is_void
 FROM orders;
 
 -- An export may give an order's own fields on its first line or on every line, so they are picked and never summed.
 -- An order that only gives back, such as a credit note, is a return: it lowers revenue, and is no purchase.
 -- The lines without an order number form one row, whose `weight` counts each as an order.
+-- The status that speaks for an order is the greatest after a rank: 3 cancelled as a whole, 2 standing, 1 void.
 CREATE TEMPORARY VIEW whole_orders AS
-SELECT order_id, day, currency, status, is_return, amount, void_amount, discount, refund, lacks_amount, is_in_several_files,
-       if(order_id IS NULL, lines, 1) AS weight,
-       CASE WHEN lower(customer) = 'guest' THEN NULL WHEN contains(customer, '@') THEN lower(customer) ELSE customer END AS customer,
+SELECT order_id, day, upper(currency) AS currency, substr(ranked_status, 2) AS status, is_return, amount, void_amount,
+       discount, refund, lacks_amount, is_in_several_files, products, if(order_id IS NULL, lines, 1) AS weight,
+       CASE WHEN contains(customer, '@') THEN lower(customer) WHEN lower(customer) <> 'guest' THEN replace(customer, '\u00A0', ' ') END AS customer,
        CASE WHEN order_id IS NULL THEN 'no order number'
-            WHEN is_void OR is_cancelled THEN coalesce(lower(void_status), 'cancelled') END AS exclusion
-FROM (SELECT order_id, count(*) AS lines, min(customer) AS customer, min(ordered_at) AS day, upper(min(currency)) AS currency,
-             min(if(is_void, NULL, status)) AS status, min(if(is_void, status, NULL)) AS void_status,
-             bool_and(is_void) AS is_void, bool_or(is_cancelled) AS is_cancelled,
-             bool_and(coalesce(amount < 0 OR quantity < 0, false)) AS is_return,
+            WHEN left(ranked_status, 1) <> '2' THEN lower(substr(ranked_status, 2)) END AS exclusion
+FROM (SELECT order_id, count(*) AS lines, min(customer) AS customer, min(ordered_at) AS day, min(currency) AS currency,
+             max(if(is_cancelled, concat('3', if(is_void, status, 'cancelled')), concat(if(is_void, '1', '2'), status))) AS ranked_status,
+             bool_and(is_given_back) AS is_return, bool_or(amount IS NULL) AS lacks_amount,
              coalesce(sum(if(is_void, 0, amount)), 0) AS amount, sum(if(is_void, amount, NULL)) AS void_amount,
-             max(discount_on_order) AS discount, max(refund_on_order) AS refund, bool_or(amount IS NULL) AS lacks_amount,
-             min(source_file) <> max(source_file) AS is_in_several_files
+             max(discount_on_order) AS discount, max(refund_on_order) AS refund,
+             min(crc32(source_file)) <> max(crc32(source_file)) AS is_in_several_files,
+             collect_set(if(is_void OR is_given_back, NULL, product)) AS products
       FROM order_lines
       GROUP BY order_id) AS grouped;

@@ -5,23 +5,28 @@
 -- @include shop
 -- @require customer, ordered_at
 
--- Orders that do not count have a reason, and no customer or month.
-CACHE TABLE visits AS
-SELECT reason, weight, if(reason IS NULL, customer, NULL) AS customer, if(reason IS NULL, trunc(day, 'MM'), NULL) AS month
-FROM (SELECT customer, day, weight,
-             coalesce(exclusion, CASE WHEN day IS NULL THEN 'no date' WHEN customer IS NULL THEN 'no customer'
-                                      WHEN is_return THEN 'return' END) AS reason
-      FROM whole_orders) AS judged;
+-- The customers of each cohort who ordered in each month. Orders that do not count have a reason, and no cohort.
+CACHE TABLE active AS
+WITH judged AS (
+  SELECT customer, trunc(day, 'MM') AS month, weight,
+         coalesce(exclusion, CASE WHEN day IS NULL THEN 'no date' WHEN customer IS NULL THEN 'no customer'
+                                  WHEN is_return THEN 'return' END) AS reason
+  FROM whole_orders
+), visits AS (
+  SELECT reason, if(reason IS NULL, customer, NULL) AS customer, if(reason IS NULL, month, NULL) AS month, sum(weight) AS orders
+  FROM judged
+  GROUP BY 1, 2, 3
+)
+SELECT reason, cohort, month, count(*) AS active, count_if(all_orders > 1) AS repeaters, sum(orders) AS orders
+FROM (SELECT *, min(month) OVER (PARTITION BY customer) AS cohort, sum(orders) OVER (PARTITION BY customer) AS all_orders
+      FROM visits) AS histories
+GROUP BY reason, cohort, month;
 
-CACHE TABLE customers AS
-SELECT customer, min(month) AS cohort, max(month) AS last_month, count(*) AS orders
-FROM visits
+CREATE TEMPORARY VIEW cohorts AS
+SELECT cohort, max(month) AS last_month, sum(orders) AS orders, sum(if(month = cohort, active, 0)) AS customers,
+       sum(if(month = cohort, repeaters, 0)) AS repeat_customers
+FROM active
 WHERE reason IS NULL
-GROUP BY customer;
-
-CACHE TABLE cohorts AS
-SELECT cohort, max(last_month) AS last_month, count(*) AS customers, count_if(orders > 1) AS repeat_customers, sum(orders) AS orders
-FROM customers
 GROUP BY cohort;
 
 -- @result totals: At a glance
@@ -35,11 +40,7 @@ FROM cohorts;
 -- @result retention: Customers who ordered again, by months since their first order
 -- @chart heatmap: retention by cohort, month_number
 -- @percent retention
-WITH active AS (
-  SELECT cohort, month, count(DISTINCT customer) AS active
-  FROM visits JOIN customers USING (customer)
-  GROUP BY cohort, month
-), cells AS (
+WITH cells AS (
   SELECT cohort, customers, month_number, add_months(cohort, month_number) AS month
   FROM cohorts CROSS JOIN (SELECT int(id) AS month_number FROM range(${months} + 1)) AS numbers
   WHERE add_months(cohort, month_number) <= (SELECT max(last_month) FROM cohorts)
@@ -59,4 +60,4 @@ LEFT JOIN cohorts USING (cohort)
 ORDER BY 1;
 
 -- @result left-out left-out: Orders that are in no cohort
-SELECT reason, sum(weight) AS orders FROM visits WHERE reason IS NOT NULL GROUP BY reason ORDER BY reason;
+SELECT reason, sum(orders) AS orders FROM active WHERE reason IS NOT NULL GROUP BY reason ORDER BY reason;

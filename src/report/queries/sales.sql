@@ -5,7 +5,7 @@
 -- @include shop
 -- @require customer, ordered_at, product, amount
 
-CACHE TABLE placed AS SELECT * FROM whole_orders;
+CACHE TABLE placed AS SELECT * EXCEPT (products) FROM whole_orders;
 
 -- @include revenue
 

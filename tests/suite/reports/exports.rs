@@ -129,6 +129,13 @@ fn equal_products_share_a_class() {
 }
 
 #[test]
+fn stray_spaces_make_no_second_product_or_customer() {
+    let folder = plain("", "1,Al Bo,2024-01-01,Green tea,1,5\n2,Al\u{a0}Bo,2024-01-02,\"Green\u{a0}tea \",1,5\n");
+    assert_eq!(rows(&folder, "sales", "products", &[]), ["Green tea,2,10.00,1.0,A"]);
+    assert_eq!(rows(&folder, "cohorts", "totals", &[]), ["1,1,1.0,2.0"]);
+}
+
+#[test]
 fn guesses_neither_an_order_total_nor_a_name() {
     let folder = Folder::with(&[("orders.csv", "Name,Date,Product,Total\nAl,2024-01-01,Tea,9\nAl,2024-01-01,Mug,9\n")]);
     run(&folder, "sales", "totals", &[]).assert_fails(1, "--map orders.order_id=");
