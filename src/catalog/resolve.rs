@@ -193,7 +193,7 @@ impl Catalog {
 
     pub fn unknown(&self, name: &Name) -> Error {
         let error = Error::sql(format!("no table or view named `{name}`")).at(&name.span());
-        let endings = ["csv", "tsv", "txt", "gz", "zst", "parquet"];
+        let endings = ["csv", "tsv", "txt", "gz", "zst", "parquet", "xlsx"];
         if !name.qualifier.is_empty() && endings.iter().any(|ending| name.last.is(ending)) {
             return error.hint(format!("a file's name goes in quotes: '{name}'"));
         }

@@ -38,11 +38,18 @@ enum Stored {
 }
 
 /// What leads from a line of a sheet's text back to its row.
-#[cfg(feature = "excel")]
 pub struct Sheet {
     pub name: String,
     /// The lines that go on with the row before, since a cell holds a line break. They ascend.
     pub continued_lines: Vec<u64>,
+    /// The rows that share a merged cell with the next. They ascend.
+    pub joined_rows: Vec<u64>,
+}
+
+impl Sheet {
+    pub fn row(&self, line: u64) -> u64 {
+        line - self.continued_lines.partition_point(|&at| at <= line) as u64
+    }
 }
 
 /// A source's text, after any byte order mark.
@@ -71,14 +78,19 @@ impl Source {
         Ok(Self { path, stored: Stored::Sheet(Spool::of_copy(text, size), sheet), size: Some(size) })
     }
 
-    /// Places an error on a line of the text.
-    pub fn on_line(&self, line: u64, error: Error) -> Error {
+    pub fn sheet(&self) -> Option<&Sheet> {
         match &self.stored {
             #[cfg(feature = "excel")]
-            Stored::Sheet(_, Sheet { name, continued_lines }) => {
-                error.on_row(&self.path, name, line - continued_lines.partition_point(|&at| at <= line) as u64)
-            }
-            _ => error.on_line(&self.path, line),
+            Stored::Sheet(_, sheet) => Some(sheet),
+            _ => None,
+        }
+    }
+
+    /// Places an error on a line of the text.
+    pub fn on_line(&self, line: u64, error: Error) -> Error {
+        match self.sheet() {
+            Some(sheet) => error.on_row(&self.path, &sheet.name, sheet.row(line)),
+            None => error.on_line(&self.path, line),
         }
     }
 

@@ -82,7 +82,7 @@ fn cells_are_read_by_the_rules_for_csv() {
         (";|Sales in May;;|city|n;|Oslo|1;;|city|n;|Rome|2", "", "*", "city,n;Oslo,1;Rome,2"),
         ("Oslo|1;Rome|2", "", "*", "_c0,_c1;Oslo,1;Rome,2"),
         ("a|a|;x|y|z", "", "*", "a,a_1,_c2;x,y,z"),
-        ("s|n;say \"a,b\"|1;two\nlines |2", "", "*", "s,n;\"say \"\"a,b\"\"\",1;\"two\nlines \",2"),
+        ("s|n;say \"a,b\"|1;two\nlines |2", "", "*", "s,n;\"say \"\"a,b\"\"\",1;\"two\nlines\",2"),
         ("k|n;a|1.5;b|N/A;c|=NA()>#N/A;d|;e| ", "", "count(*) a, count(n) b", "a,b;5,1"),
         ("n;1;;2", "", "count(*) a, sum(n) b", "a,b;3,3"),
         ("k|n;a|2;b|=B2*2>4;c|=B2-2>0", "", "sum(n) a", "a;6"),
@@ -92,6 +92,10 @@ fn cells_are_read_by_the_rules_for_csv() {
         ("k|n;a|1.234;b|'1,000.5", "", "sum(n) a", "a;1001.734"),
         ("k|n;a|1.234;b|'2,5", ", decimal => ','", "sum(n) a", "a;3.734"),
         ("k|n;a|1", ", inferSchema => false", "typeof(n) a", "a;string"),
+        ("k|n; a |' 2 ;a|3", "", "count(DISTINCT k) a, sum(n) b", "a,b;1,5"),
+        ("k|n|so far;a|2|=SUM(B$2:B2)>2", "", "*", "k,n,so far;a,2,2"),
+        ("k|n;a|1;b|2;|=SUM(B2:B3)>3", ", skipFooter => 1", "sum(n) a", "a;3"),
+        ("region^2|sales;|q1|q2;North|1|2", ", skipRows => 1", "*", "region,q1,q2;North,1,2"),
         ("region|n;North^2|1;|2;|3", "", "*", "region,n;North,1;North,2;,3"),
         ("id|n;7^2|1;|2", ", merged => 'fill'", "*", "id,n;7,1;7,2"),
         ("fee|n;7^2|1;|2", ", merged => 'first'", "*", "fee,n;7,1;,2"),
@@ -111,6 +115,9 @@ fn errors_name_the_sheet_and_the_row() {
         ("k|n;a|1.5;b|=1/0>#DIV/0!;c|2.5", "`#DIV/0!` is not a number", 3),
         ("k|n;a|1.234;b|'2,5", "decimal comma", 3),
         ("k|n;a|=1+1", "stores no result for a formula in the column `n`", 2),
+        ("k|n;a|1;b|=1/0>#DIV/0!;c|2", "`#DIV/0!` is not a number", 3),
+        ("k|n;a|1;b|2;|=SUM(B2:B3)>3;Printed in May", "sums up rows above it", 4),
+        ("k^2|n;|q1|q2;North|1|2", "skipRows => 1 names the columns", 1),
         ("k|n;a|5^2;b|", "merged => 'fill'", 3),
     ];
     for (rows, message, row) in cases {
@@ -154,7 +161,7 @@ fn a_sheet_is_never_guessed() {
     let cases = [
         ("SELECT * FROM read_xlsx('b.xlsx', sheet => 'june')", 6),
         ("SELECT * FROM read_excel('b.xlsx', sheet => 2)", 6),
-        ("SELECT * FROM 'b.xlsx#1'", 7),
+        ("SELECT * FROM xlsx.`b.xlsx#1`", 7),
         ("CREATE TEMPORARY VIEW t (n INT) USING excel OPTIONS (path 'b.xlsx', sheet 'May'); SELECT * FROM t", 5),
         ("load excel.`b.xlsx` where sheetName=\"June\" and useHeader=\"true\" as t; select * from t", 6),
     ];

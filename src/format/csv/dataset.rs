@@ -86,6 +86,13 @@ impl Dataset {
             if str::from_utf8(&header.text).is_err() {
                 runtime.note(format!("the header of `{path}` is not valid text: state its `encoding`"));
             }
+            if let Some((sheet, row)) = file.source.sheet().map(|sheet| (sheet, sheet.row(header.line)))
+                && sheet.joined_rows.contains(&row)
+            {
+                let error = Error::new("the header has two rows: one of its cells is merged with the row below");
+                let hint = format!("skipRows => {row} names the columns by the lower row");
+                return Err(file.source.on_line(header.line, error.hint(hint)));
+            }
             if header.has_wide_titles {
                 let line = header.line;
                 runtime.note(format!(

@@ -161,8 +161,13 @@ impl Evidence {
         } else if is_most(Kind::Number) {
             let fraction = if notation.decimal == Some(b',') { Trait::CommaFraction } else { Trait::PointFraction };
             let is_fractional = self.has(fraction) || notation.decimal.is_none() && self.has_either_mark();
+            let is_error_cell = |Doubt { witness, .. }: &Doubt| {
+                options.is_sheet && witness.text.starts_with('#') && witness.text.ends_with(['!', '?'])
+            };
             match self.number_doubt(notation, is_fractional) {
-                Some(doubt) if is_fractional || self.has(Trait::Currency) => text(Some(doubt), true),
+                Some(doubt) if is_fractional || self.has(Trait::Currency) || is_error_cell(&doubt) => {
+                    text(Some(doubt), true)
+                }
                 Some(_) => text(None, false),
                 None if !self.has(Trait::Quantity) || self.has(Trait::Plus) && !is_fractional => text(None, true),
                 None => sure(if is_fractional { DataType::Double } else { DataType::BigInt }),

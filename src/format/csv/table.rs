@@ -166,6 +166,10 @@ impl Table for CsvTable {
             ("escape".into(), shown(layout.dialect.escape)),
             ("header line".into(), layout.header.as_ref().map_or("none".into(), |header| header.line.to_string())),
         ];
+        if let Some(sheet) = self.data.files[0].source.sheet() {
+            let row = layout.header.as_ref().map_or("none".into(), |header| sheet.row(header.line).to_string());
+            details.splice(1.., [("sheet".into(), sheet.name.clone()), ("header row".into(), row)]);
+        }
         for (column, Verdict { reading, doubt, .. }) in self.data.columns.iter().zip(lock(&self.verdicts).iter()) {
             let is_dated = matches!(reading.data_type, DataType::Date | DataType::Timestamp);
             let (subject, finding) = match (doubt, reading.dates) {

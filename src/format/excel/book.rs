@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::BufReader;
 use std::path::Path;
 
-use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
+use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxFormulaMetadata};
 
 use super::archive::{Survey, damaged, survey};
 use super::cells::Cells;
@@ -90,6 +90,11 @@ fn cells(book: &mut Book<'_>, name: &str, survey: &Survey, runtime: &Runtime) ->
     while let Some(cell) = reader.next_cell_with_formula_metadata().map_err(damaged)? {
         runtime.check_cancelled()?;
         cells.push(cell.pos, &cell.value, cell.formula.is_some())?;
+        if let Some(XlsxFormulaMetadata::Normal { formula } | XlsxFormulaMetadata::Shared { formula, .. }) =
+            &cell.formula
+        {
+            cells.totals.notice(formula, cell.pos);
+        }
     }
     Ok(cells)
 }

@@ -7,6 +7,7 @@ use hashbrown::HashMap;
 
 use super::archive::damaged;
 use super::spell::{Kind, spell};
+use super::totals::Totals;
 use crate::error::Result;
 use crate::runtime::{Reservation, Runtime};
 
@@ -26,6 +27,7 @@ pub struct Cell {
 pub struct Cells {
     pub sheet: String,
     pub cells: Vec<Cell>,
+    pub totals: Totals,
     text: Vec<u8>,
     /// The last row of each merge that spans rows, by its first cell.
     merges: HashMap<(u32, u32), u32>,
@@ -36,9 +38,9 @@ pub struct Cells {
 
 impl Cells {
     pub fn new(sheet: &str, awaits_calculation: bool, runtime: &Runtime) -> Self {
-        let (cells, text, merges) = Default::default();
+        let (cells, totals, text, merges) = Default::default();
         let memory = runtime.memory.reservation("the cells of a sheet");
-        Self { sheet: sheet.into(), cells, text, merges, has_stand_ins: awaits_calculation, memory }
+        Self { sheet: sheet.into(), cells, totals, text, merges, has_stand_ins: awaits_calculation, memory }
     }
 
     pub fn set_merges(&mut self, merges: Vec<Dimensions>) {

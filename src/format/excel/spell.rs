@@ -16,9 +16,9 @@ pub enum Kind {
     Other,
 }
 
-/// Appends nothing for a cell that looks empty.
+/// Text is trimmed, as it would be if the sheet were saved as CSV.
 pub fn spell(value: &DataRef<'_>, is_formula: bool, out: &mut Vec<u8>) -> Result<Kind> {
-    let mut text = |text: &str| out.write_all(if text.trim_ascii().is_empty() { b"" } else { text.as_bytes() });
+    let mut text = |text: &str| out.write_all(text.trim_ascii().as_bytes());
     match value {
         DataRef::Empty if is_formula => return Ok(Kind::NoResult),
         DataRef::Empty => {}

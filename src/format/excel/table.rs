@@ -59,6 +59,8 @@ pub fn open(
     }
     let open = |path: &Path| -> Result<Source> {
         let cells = book::read(path, options.sheet.as_deref(), runtime)?;
+        let filled = cells.cells.chunk_by(|a, b| a.row == b.row).map(|row| row[0].row);
+        cells.totals.check(filled, path, &cells.sheet, &options.rows, runtime)?;
         let (text, sheet) = text::write(&cells, path, &options.rows, options.fills_merged, runtime)?;
         Ok(Source::of_sheet(path, text, sheet)?)
     };

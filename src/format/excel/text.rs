@@ -22,10 +22,11 @@ pub fn write(
     runtime: &Runtime,
 ) -> Result<(File, Sheet)> {
     let skipped = options.skip_rows.unwrap_or(0);
-    let kept = &cells.cells[cells.cells.partition_point(|cell| (cell.row as usize) < skipped)..];
+    let (above, kept) = cells.cells.split_at(cells.cells.partition_point(|cell| (cell.row as usize) < skipped));
     let (rows, positions) = (kept.chunk_by(|a, b| a.row == b.row), kept.iter().map(|cell| cell.column));
+    let mut sheet = Sheet { name: cells.sheet.clone(), continued_lines: Vec::new(), joined_rows: Vec::new() };
     let (Some(left), Some(right), Some(last)) = (positions.clone().min(), positions.max(), kept.last()) else {
-        return Ok((tempfile::tempfile()?, Sheet { name: cells.sheet.clone(), continued_lines: Vec::new() }));
+        return Ok((tempfile::tempfile()?, sheet));
     };
     let mut columns = vec![Column::default(); usize::from(right - left) + 1];
     if rows.clone().count() * columns.len() + last.row as usize > MAX_FIELDS {
@@ -37,6 +38,9 @@ pub fn write(
         let has_comma = cells.text(cell).is_some_and(|text| text.array_windows().any(is_between_digits));
         columns[usize::from(cell.column - left)].has_commas |= has_comma;
     }
+    for cell in above.iter().filter(|cell| (left..=right).contains(&cell.column)) {
+        columns[usize::from(cell.column - left)].cell = Some(cell);
+    }
     let has_decimal_commas = options.decimal == Some(b',') || options.thousands == Some(Some('.'));
     let out = BufWriter::new(tempfile::tempfile().map_err(cannot_write)?);
     let mut text = Text { out, cells, has_decimal_commas, rows: 0, continued_lines: Vec::new() };
@@ -44,7 +48,8 @@ pub fn write(
         runtime.check_cancelled()?;
         let number = row[0].row;
         columns.iter_mut().for_each(|column| _ = column.cell.take_if(|cell| cells.reach(cell) < number));
-        let mut merged = columns.iter().filter_map(|column| column.cell);
+        let mut merged = columns.iter().filter_map(|column| column.cell).peekable();
+        sheet.joined_rows.extend(merged.peek().map(|_| u64::from(number)));
         if fills_merged.is_none() && merged.any(|cell| cell.kind != Kind::Other) {
             let error = Error::new("a number is merged over several rows, so it could count once or in each of them");
             let hint = "merged => 'fill' repeats it, as suits an id; merged => 'first' keeps it in one row, as suits an amount";
@@ -57,7 +62,7 @@ pub fn write(
         text.row(number.into(), &columns).map_err(cannot_write)?;
     }
     let file = text.out.into_inner().map_err(|failure| cannot_write(failure.into_error()))?;
-    Ok((file, Sheet { name: cells.sheet.clone(), continued_lines: text.continued_lines }))
+    Ok((file, Sheet { continued_lines: text.continued_lines, ..sheet }))
 }
 
 fn cannot_write(cause: io::Error) -> Error {
@@ -106,7 +111,7 @@ impl Text<'_> {
         self.out.write_all(if is_among_commas && matches!(digits, [.., b'.', _, _, _]) { b"0" } else { b"" })
     }
 
-    /// Quotes keep a cell's spaces, and keep its first bytes from passing for those of another format.
+    /// Quotes also keep a cell's first bytes from passing for those of another format.
     fn field(&mut self, text: &[u8]) -> io::Result<()> {
         for piece in text.split(|&byte| byte == b'"') {
             [b"\"", piece, b"\""].iter().try_for_each(|bytes| self.out.write_all(bytes))?;

@@ -25,7 +25,7 @@ const JOIN_KINDS: [(&str, JoinKind); 12] = [
 ];
 
 /// The words that make ``word.`path` `` a file rather than a table of a database.
-const FILE_FORMATS: [&str; 9] = ["csv", "tsv", "parquet", "json", "text", "orc", "avro", "excel", "delta"];
+const FILE_FORMATS: [&str; 10] = ["csv", "tsv", "parquet", "json", "text", "orc", "avro", "excel", "xlsx", "delta"];
 
 impl Parser {
     pub(super) fn joined_relations(&mut self) -> Result<Relation> {
