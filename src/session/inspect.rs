@@ -13,7 +13,7 @@ use crate::column::{DataType, Field, Value};
 use crate::error::{Error, Result};
 use crate::format::write::printed;
 use crate::plan::{self, ColumnIds};
-use crate::sql::ast::{Ident, Name, Query, QueryBody, Relation, RelationKind, Statement, StatementKind};
+use crate::sql::ast::{Ident, Name, Query, RelationKind, Statement, StatementKind};
 use crate::sql::{MASK, is_secret_name, redact};
 use crate::{exec, function};
 
@@ -33,9 +33,9 @@ pub fn describe(job: &Job, query: &Query) -> Result<Answer> {
 }
 
 fn is_all_of_file(query: &Query) -> bool {
-    let QueryBody::Select(select) = &query.body else { return false };
-    let is_file = |from: &Relation| matches!(from.kind, RelationKind::File { .. } | RelationKind::Function { .. });
-    select.from.as_ref().is_some_and(|from| is_file(from) && *query == Query::all_of(from.clone()))
+    query
+        .sole_relation()
+        .is_some_and(|from| matches!(from.kind, RelationKind::File { .. } | RelationKind::Function { .. }))
 }
 
 pub fn show_columns(job: &Job, name: Name) -> Result<Answer> {

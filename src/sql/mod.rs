@@ -5,6 +5,7 @@
 pub mod ast;
 mod lexer;
 mod parser;
+mod print;
 mod quote;
 mod redact;
 mod script;
@@ -14,6 +15,7 @@ use ast::{ColumnDefinition, Name, Query, Statement};
 pub use lexer::{Lexer, Token, TokenKind};
 use parser::Parser;
 pub use parser::with_stack;
+pub use print::{ToSql, indented};
 pub use quote::{literal, quoted};
 pub use redact::{MASK, is_secret_name, redact, redact_error};
 pub use script::Script;

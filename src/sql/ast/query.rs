@@ -43,6 +43,12 @@ impl Query {
         Self::of(QueryBody::Select(Box::new(Select { items, ..Select::default() })), span)
     }
 
+    /// The relation of a query that is only `SELECT * FROM relation`.
+    pub fn sole_relation(&self) -> Option<&Relation> {
+        let QueryBody::Select(select) = &self.body else { return None };
+        select.from.as_ref().filter(|&from| *self == Self::all_of(from.clone()))
+    }
+
     /// Whether a `*` says what the result's columns are.
     pub fn selects_star(&self) -> bool {
         match &self.body {

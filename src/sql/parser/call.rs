@@ -5,7 +5,7 @@ use crate::error::{Error, Result};
 use crate::sql::ast::{Call, Expr, ExprKind, Frame, FrameBound, Literal, Window, WindowSpec};
 use crate::sql::lexer::TokenKind;
 
-const TIME_UNITS: [&str; 11] =
+pub const TIME_UNITS: [&str; 11] =
     ["YEAR", "QUARTER", "MONTH", "WEEK", "DAY", "DAYOFYEAR", "HOUR", "MINUTE", "SECOND", "MILLISECOND", "MICROSECOND"];
 
 impl Parser {

@@ -14,4 +14,5 @@ mod statement;
 mod tests;
 mod write;
 
+pub use call::TIME_UNITS;
 pub use cursor::{Parser, with_stack};
