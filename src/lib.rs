@@ -29,6 +29,7 @@ mod plan;
 pub mod report;
 mod runtime;
 mod session;
+mod spark;
 mod sql;
 mod storage;
 
@@ -37,7 +38,7 @@ pub use error::{Error, ErrorKind, Place, Result, Span, SqlText};
 pub use format::write::{Format, visible};
 pub use format::{Chart, ChartKind, Section};
 pub use runtime::{Monitor, Progress};
-pub use session::{Canceller, Output, Rows, Script, Session};
+pub use session::{Canceller, Output, Rows, Script, Session, Spark, SparkConnection};
 pub use sql::{Lexer, Token, TokenKind, literal, quoted, redact};
 
 /// What the targets in `fuzz/` call.

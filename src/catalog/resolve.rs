@@ -186,6 +186,11 @@ impl Catalog {
         !lock(&self.used).paths.is_empty()
     }
 
+    /// Whether the statement has read a stored table or view.
+    pub fn has_read_stored(&self) -> bool {
+        !lock(&self.used).stored.is_empty()
+    }
+
     /// The names, in lower case, whose present meaning the statement has relied on.
     pub fn names_read(&self) -> BTreeSet<String> {
         lock(&self.used).names.clone()

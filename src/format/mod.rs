@@ -7,6 +7,7 @@ mod encoder;
 pub mod excel;
 mod folders;
 mod memory;
+pub mod outline;
 #[cfg(feature = "parquet")]
 pub mod parquet;
 mod prune;

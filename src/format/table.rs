@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use super::outline::Outline;
 use super::prune::Pruner;
 use crate::column::{Field, Vector};
 use crate::error::{Error, ErrorKind, Result};
@@ -59,6 +60,11 @@ pub trait Table: Send + Sync {
     /// Whether the rows were made or kept by the session, and so are no source of their own.
     fn is_in_memory(&self) -> bool {
         false
+    }
+
+    /// How Spark is to read the files, if there are any. Every type must have been verified.
+    fn outline(&self, _runtime: &Runtime) -> Option<Result<Outline>> {
+        None
     }
 
     fn has_files(&self) -> bool {

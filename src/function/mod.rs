@@ -19,7 +19,7 @@ pub use bound::{
     WindowFunction, WindowInput,
 };
 pub use cast::{CastMode, cast, named_moment};
-pub use coerce::common_type;
+pub use coerce::{common_type, reads_text_loosely};
 pub use context::Context;
 pub use entry::{Function, FunctionKind};
 pub use registry::{catalog, kind_of, lookup, scalar};

@@ -8,7 +8,7 @@ mod optimize;
 mod store;
 mod walk;
 
-pub use bind::bind;
+pub use bind::{BySpan, Findings, bind, output_name, type_of};
 pub use explain::explain;
 pub use node::{AggregateCall, ColumnIds, Join, JoinKind, Plan, SharedPlan, Side, SortKey, TableScan, WindowCall};
 pub use optimize::optimize;

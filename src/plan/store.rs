@@ -77,7 +77,7 @@ impl Assignment {
     }
 
     /// For each column of the query, the position of the one that it fills.
-    fn filled(&self, given: &[Column]) -> Result<Vec<usize>> {
+    pub fn filled(&self, given: &[Column]) -> Result<Vec<usize>> {
         let name_at = |position: usize| self.columns[position].0.name.as_str();
         let open: Vec<_> = (0..self.columns.len()).filter(|&position| self.columns[position].1.is_none()).collect();
         let find = |name: &str| {

@@ -42,7 +42,7 @@ pub fn create_table(state: &mut State, table: &CreateTable) -> Result<()> {
     define(state, table.name.clone(), source)
 }
 
-fn may_create(state: &State, name: &Name, if_exists: IfExists) -> Result<bool> {
+pub fn may_create(state: &State, name: &Name, if_exists: IfExists) -> Result<bool> {
     if !name.qualifier.is_empty() {
         return Err(Error::sql("a temporary table or view belongs to no database").at(&name.span()));
     }
@@ -55,7 +55,7 @@ fn may_create(state: &State, name: &Name, if_exists: IfExists) -> Result<bool> {
     }
 }
 
-fn define(state: &mut State, name: Name, source: Source) -> Result<()> {
+pub fn define(state: &mut State, name: Name, source: Source) -> Result<()> {
     let mut definitions = state.definitions.clone();
     definitions.define(&name.last.text, source);
     let plan =
@@ -89,20 +89,17 @@ fn require_stored(job: &Job, name: &Name) -> Result<()> {
     job.catalog.entry(name)?.map(|_| ()).ok_or_else(|| job.catalog.unknown(name))
 }
 
+/// A view that goes on seeing names as they stand now.
+pub fn snapshot(state: &State, name: &Name, query: Query) -> Arc<View> {
+    let (name, sees) = (name.last.text.clone(), Some(state.definitions.clone()));
+    Arc::new(View { name, columns: Vec::new(), context: state.context(), query, sees, folder: None })
+}
+
 pub fn cache(state: &mut State, name: Name, query: Option<Query>) -> Result<()> {
     let mut trial = state.definitions.clone();
     if let Some(query) = query {
         may_create(state, &name, IfExists::Fail)?;
-        let context = state.context();
-        let view = View {
-            name: name.last.text.clone(),
-            columns: Vec::new(),
-            context,
-            query,
-            sees: Some(trial.clone()),
-            folder: None,
-        };
-        trial.define(&name.last.text, Source::View(Arc::new(view)));
+        trial.define(&name.last.text, Source::View(snapshot(state, &name, query)));
     }
     let job = state.job_under(trial.clone());
     let Some(definition) = trial.find(&name) else { return require_stored(&job, &name) };

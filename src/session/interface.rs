@@ -9,6 +9,7 @@ use super::destination::Discard;
 use super::job::fields_of;
 use super::output::Output;
 use super::rows::Rows;
+use super::spark::Spark;
 use super::state::State;
 use super::{statement, store};
 use crate::catalog::Source;
@@ -32,7 +33,7 @@ use crate::sql;
 /// assert_eq!(rows, [[Value::Int(81)]]);
 /// # Ok::<(), stoa::Error>(())
 /// ```
-pub struct Session(State);
+pub struct Session(State, Option<Spark>);
 
 /// SQL text to be run one statement at a time, by [`Session::step`].
 pub struct Script {
@@ -79,7 +80,7 @@ impl Default for Session {
 impl Session {
     /// A session that may use every core, and four fifths of the memory of the machine or container.
     pub fn new() -> Self {
-        let mut session = Self(State::default());
+        let mut session = Self(State::default(), None);
         session.0.runtime.memory = MemoryBudget::of_machine();
         session
     }
@@ -165,6 +166,12 @@ impl Session {
         self.0.mounts.add(url, folder.as_ref());
     }
 
+    /// Has Spark work out the rows of all later statements, but for those that [`Session::query`] hands out.
+    /// Set the warehouse and the mounts first.
+    pub fn use_spark(&mut self, spark: &Spark) -> Result<()> {
+        self.1.insert(spark.clone()).attach(&mut self.0)
+    }
+
     /// Makes columns of one length a temporary table, in place of any other of that name.
     ///
     /// ```
@@ -194,7 +201,10 @@ impl Session {
     /// Like [`Session::execute`], for a script with a name.
     pub fn execute_script(&mut self, mut script: Script) -> Result<()> {
         while script.next_line().is_some() {
-            self.advance(&mut script, &mut |state, answer| answer.deliver(&state.job(), &mut Discard))?;
+            match self.1.as_ref().is_some_and(Spark::is_printing) {
+                true => self.skip(&mut script)?,
+                false => self.advance(&mut script, &mut |state, answer| answer.deliver(&state.job(), &mut Discard))?,
+            }
         }
         Ok(())
     }
@@ -215,7 +225,7 @@ impl Session {
         self.guarded(|session| {
             while script.next_line().is_some() {
                 match session.next_answer(&mut script)? {
-                    Some(answer) if script.next_line().is_none() => return Rows::start(answer, session.0.job()),
+                    Some(answer) if script.next_line().is_none() => return Rows::start(answer, session.0.job().here()),
                     Some(answer) => answer.deliver(&session.0.job(), &mut Discard)?,
                     None => {}
                 }
@@ -247,7 +257,9 @@ impl Session {
     pub fn step(&mut self, script: &mut Script, output: &mut Output) -> Result<()> {
         self.report_to(output);
         script.statements.next_text().into_iter().for_each(|sql| output.add_statement(sql));
+        let printer = self.1.clone().filter(Spark::is_printing);
         let outcome = self.advance(script, &mut |state, answer| match output.next_table()? {
+            table if let Some(printer) = &printer => printer.print(state, answer, table),
             Some(table) => store::store_result(state, answer, &table),
             None => answer.deliver(&state.job(), output),
         });
@@ -307,6 +319,9 @@ impl Session {
         state.is_byzer = script.statements.is_byzer();
         let statement = script.statements.next_statement(&|name| state.variable(name));
         state.runtime.check_cancelled()?;
-        statement.map_or(Ok(None), |statement| statement::run(state, statement?))
+        statement.map_or(Ok(None), |statement| match &self.1 {
+            Some(spark) => spark.run(state, statement?),
+            None => statement::run(state, statement?),
+        })
     }
 }

@@ -4,6 +4,7 @@
 //! checked against every row, and if one changes, the query is bound and run anew. Rows that cannot be taken
 //! back leave only when the query has ended, or when the guesses behind them have been checked.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -18,6 +19,14 @@ use crate::plan::{self, ColumnIds, Plan, Target};
 use crate::runtime::Runtime;
 use crate::sql::ast::Query;
 
+/// Something other than Stoa's executor that works out a job's rows.
+pub trait Engine: Send + Sync {
+    fn run(&self, job: &Job, query: &Query, destination: &mut dyn Destination) -> Result<()>;
+
+    /// Writes the rows into an empty folder, with a subfolder for each partition. Gives the stored columns.
+    fn write_parquet(&self, job: &Job, query: &Query, folder: &Path, codec: &str) -> Result<Vec<Field>>;
+}
+
 /// All that the queries of one statement run under.
 pub struct Job {
     pub catalog: Catalog,
@@ -25,6 +34,7 @@ pub struct Job {
     pub parameters: Vec<(String, Value)>,
     pub runtime: Runtime,
     pub optimizes: bool,
+    pub engine: Option<Arc<dyn Engine>>,
     /// What the query's rows are to be stored in.
     pub target: Option<Target>,
     /// Whether a type has changed since the running plan was made.
@@ -32,6 +42,11 @@ pub struct Job {
 }
 
 impl Job {
+    /// The same job, run by Stoa whatever engine the session has.
+    pub fn here(self) -> Self {
+        Self { engine: None, ..self }
+    }
+
     /// Binds a query without reading its rows, so the types of its columns may still be guesses.
     pub fn bind(&self, query: &Query, ids: &mut ColumnIds) -> Result<Plan> {
         loop {
@@ -45,7 +60,7 @@ impl Job {
 
     /// Binds a query under the types as they are known now.
     pub fn bind_once(&self, query: &Query, ids: &mut ColumnIds) -> Result<Plan> {
-        let plan = plan::bind(query, &self.catalog, &self.context, &self.parameters, ids)?;
+        let plan = plan::bind(query, &self.catalog, &self.context, &self.parameters, ids, None)?;
         self.target.iter().try_fold(plan, |plan, target| target.fit(plan, &self.context, ids))
     }
 
@@ -81,6 +96,9 @@ impl Job {
     }
 
     pub fn run(&self, query: &Query, destination: &mut dyn Destination) -> Result<()> {
+        if let Some(engine) = &self.engine {
+            return engine.run(self, query, destination);
+        }
         let can_retract = destination.can_retract();
         self.attempt(query, |plan, fields| {
             let draft = destination.draft(fields, &self.context.zone, &self.runtime)?;
@@ -119,7 +137,8 @@ impl Job {
         Ok(changed)
     }
 
-    fn verify_opened(&self) -> Result<bool> {
+    /// Checks every column of every table that has been looked up. Returns whether a type changed.
+    pub fn verify_opened(&self) -> Result<bool> {
         self.catalog.opened().iter().try_fold(false, |changed, table| {
             Ok(table.verify(&Vec::from_iter(0..table.fields().len()), &self.runtime)? | changed)
         })
@@ -131,7 +150,7 @@ pub fn fields_of(plan: &Plan) -> Vec<Field> {
 }
 
 /// Each table that a plan scans, with the columns that it reads there.
-fn scans(plan: &Plan) -> Vec<(Arc<dyn Table>, Vec<usize>)> {
+pub fn scans(plan: &Plan) -> Vec<(Arc<dyn Table>, Vec<usize>)> {
     let mut found: Vec<(Arc<dyn Table>, Vec<usize>)> = Vec::new();
     let (mut pending, mut shared) = (vec![plan], Vec::new());
     while let Some(plan) = pending.pop() {

@@ -1,6 +1,8 @@
 //! All that one statement leaves for the next.
 
-use super::job::Job;
+use std::sync::Arc;
+
+use super::job::{Engine, Job};
 use super::settings::Settings;
 use crate::catalog::{
     Catalog, Change, DEFAULT_DATABASE, Definitions, FileCache, OpenFiles, TableChange, TableName, Warehouse,
@@ -26,6 +28,7 @@ pub struct State {
     pub database: Option<String>,
     pub mounts: Mounts,
     pub runtime: Runtime,
+    pub engine: Option<Arc<dyn Engine>>,
     /// Whether the running script is Byzer's.
     pub is_byzer: bool,
 }
@@ -43,6 +46,7 @@ impl State {
             parameters: self.parameters.clone(),
             runtime: self.settings.tune(self.runtime.clone()),
             optimizes: self.settings.optimizes(),
+            engine: self.engine.clone(),
             target: None,
             is_stale: false.into(),
         }

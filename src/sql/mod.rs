@@ -11,7 +11,7 @@ mod redact;
 mod script;
 mod variables;
 
-use ast::{ColumnDefinition, Name, Query, Statement};
+use ast::{ColumnDefinition, Expr, Name, Query, Statement};
 pub use lexer::{Lexer, Token, TokenKind};
 use parser::Parser;
 pub use parser::with_stack;
@@ -35,6 +35,10 @@ pub fn parse_query(name: &str, text: &str) -> Result<Query> {
 /// Like [`parse_query`], for a statement of any kind.
 pub fn parse_statement(name: &str, text: &str) -> Result<Statement> {
     parser(name, text).whole(Parser::statement)
+}
+
+pub fn parse_expr(text: &str) -> Result<Expr> {
+    parser("", text).whole(Parser::expr)
 }
 
 /// Parses `orders` or `shop.orders`.

@@ -66,7 +66,8 @@ pub fn folder_of(path: &str) -> Option<PathBuf> {
     folder.is_dir().then_some(folder)
 }
 
-fn glob_root(pattern: &str) -> PathBuf {
+/// The folders of a glob that come before any wildcard.
+pub fn glob_root(pattern: &str) -> PathBuf {
     Path::new(pattern).iter().take_while(|name| !is_glob(&name.to_string_lossy())).collect()
 }
 
@@ -74,15 +75,15 @@ pub fn is_glob(path: &str) -> bool {
     path.contains(['*', '?', '['])
 }
 
-pub(super) fn is_hidden(name: &str) -> bool {
+pub fn is_hidden(name: &str) -> bool {
     name.starts_with('.') || name.starts_with('_') && !name.contains('=')
 }
 
-pub(super) fn name_of(path: &Path) -> String {
+pub fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-pub(super) fn entries(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
+pub fn entries(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
     let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
     paths.sort();
     Ok(paths)

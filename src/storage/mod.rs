@@ -13,11 +13,13 @@ mod spool;
 mod transcode;
 mod unnamed;
 
-pub use listing::{DataFile, find, folder_of, is_glob, list, partition_folders, unreadable};
+pub use listing::{
+    DataFile, entries, find, folder_of, glob_root, is_glob, is_hidden, list, name_of, partition_folders, unreadable,
+};
 pub use mapped::{Mapped, PageWork};
 pub use mounts::Mounts;
-pub use owned::{FileNames, has_contents, own_contents};
+pub use owned::{FileNames, has_contents, own_contents, require_only_parts};
 pub use partition::{folder_name, parse_folder};
 #[cfg(feature = "excel")]
 pub use source::Sheet;
-pub use source::{Source, Text};
+pub use source::{Source, Text, is_gzip, is_zstd};

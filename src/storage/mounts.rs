@@ -21,6 +21,15 @@ impl Mounts {
         }
     }
 
+    /// The URL that a local path stands in for, if it lies in a mounted folder.
+    pub fn url_of(&self, local: &Path) -> Option<String> {
+        let below = |(url, folder): &(String, PathBuf)| {
+            let rest = local.strip_prefix(folder.canonicalize().ok()?).ok()?;
+            Some(rest.iter().fold(url.clone(), |url, name| format!("{url}/{}", name.display())))
+        };
+        self.0.iter().find_map(below)
+    }
+
     /// The local path. It is `path` itself unless that is mounted or a `file:` URL.
     pub fn resolve(&self, path: &str) -> Result<String> {
         let below = |(url, folder): &(String, PathBuf)| {

@@ -59,6 +59,21 @@ fn add_own(folder: &Path, paths: &mut Vec<PathBuf>) -> Result<bool> {
     Ok(is_all)
 }
 
+/// Fails unless a folder holds only what Stoa or Spark writes there. Spark's overwrite deletes hidden files too.
+pub fn require_only_parts(folder: &Path) -> Result<()> {
+    for path in entries(folder).map_err(|cause| unreadable(folder, &cause))? {
+        let name = name_of(&path);
+        if path.is_dir() && !path.is_symlink() && parse_folder(&name).is_some() {
+            require_only_parts(&path)?;
+        } else if !path.is_file() || ![PREFIX, "_SUCCESS"].iter().any(|it| name.trim_start_matches('.').starts_with(it))
+        {
+            let message = format!("refusing to have Spark overwrite `{}`: it holds `{name}`", folder.display());
+            return Err(Error::sql(message).hint("write to another folder, or remove the other files yourself"));
+        }
+    }
+    Ok(())
+}
+
 /// Whether a folder holds anything that is not hidden.
 pub fn has_contents(folder: &Path) -> bool {
     entries(folder).is_ok_and(|paths| paths.iter().any(|path| !is_hidden(&name_of(path))))

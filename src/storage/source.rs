@@ -22,6 +22,15 @@ const BUFFER_BYTES: usize = 32 << 10;
 
 type Stream = Box<dyn Read + Send>;
 
+/// `magic` is a file's first four bytes.
+pub fn is_gzip(magic: &[u8]) -> bool {
+    magic.starts_with(GZIP_MAGIC)
+}
+
+pub fn is_zstd(magic: &[u8]) -> bool {
+    magic == ZSTD_MAGIC || magic == ZSTD_SKIPPED_MAGIC
+}
+
 pub struct Source {
     path: PathBuf,
     stored: Stored,
@@ -119,9 +128,9 @@ impl Source {
             Stored::Sheet(spool, _) => Text::Stream(Box::new(spool.clone())),
         };
         let magic = text.peek()?;
-        if magic.starts_with(GZIP_MAGIC) {
+        if is_gzip(&magic) {
             text = Text::Stream(Box::new(flate2::read::MultiGzDecoder::new(text.into_stream())));
-        } else if magic == ZSTD_MAGIC || magic == ZSTD_SKIPPED_MAGIC {
+        } else if is_zstd(&magic) {
             text = Text::Stream(Box::new(zstd::Decoder::new(text.into_stream())?));
         }
         let (encoding, mark) = Encoding::for_bom(&text.peek()?).unwrap_or((encoding.unwrap_or(UTF_8), 0));

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, Subcommand};
-use stoa::{Chart, Format};
+use stoa::{Chart, Format, Spark};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -15,17 +15,6 @@ Examples:
   stoa -e \"SELECT * FROM read_xlsx('book.xlsx', sheet => 'May')\" --format json
   cat sales.csv | stoa -e \"SUMMARIZE SELECT * FROM '/dev/stdin'\"
   stoa report funnel --data exports/";
-
-const CLUSTER_OPTIONS: [&str; 8] = [
-    "deploy-mode",
-    "name",
-    "queue",
-    "num-executors",
-    "executor-cores",
-    "executor-memory",
-    "driver-cores",
-    "driver-memory",
-];
 
 type Pair = (String, String);
 
@@ -38,20 +27,28 @@ pub struct Arguments {
     #[command(subcommand)]
     pub command: Option<Command>,
 
-    /// A file of SQL to run
-    #[arg(value_name = "SCRIPT", group = "source")]
-    pub script: Option<PathBuf>,
-
-    /// Run this SQL
-    #[arg(short, short_alias = 'c', long, value_name = "SQL", group = "source", allow_hyphen_values = true)]
-    pub execute: Option<String>,
-
-    /// Run the SQL in this file
-    #[arg(short, long, value_name = "SCRIPT", group = "source")]
-    pub file: Option<PathBuf>,
+    #[command(flatten)]
+    pub source: Source,
 
     #[command(flatten)]
     pub options: Options,
+}
+
+/// Where the script comes from. With none of these, it is standard input.
+#[derive(Args)]
+#[group(multiple = false)]
+pub struct Source {
+    /// A file of SQL to run
+    #[arg(value_name = "SCRIPT")]
+    pub script: Option<PathBuf>,
+
+    /// Run this SQL
+    #[arg(short, short_alias = 'c', long, value_name = "SQL", allow_hyphen_values = true)]
+    pub execute: Option<String>,
+
+    /// Run the SQL in this file
+    #[arg(short, long, value_name = "SCRIPT")]
+    pub file: Option<PathBuf>,
 }
 
 impl Arguments {
@@ -83,6 +80,8 @@ fn is_pasted_option(argument: &str) -> bool {
 pub enum Command {
     /// Run built-in reports or your own; with no name, list the built-in ones
     Report(ReportArguments),
+    /// Run a script or report on Apache Spark, or print it as Spark SQL
+    Spark(SparkArguments),
 
     /// Make a sample shop, run every built-in report on it, and write one page of charts
     Demo {
@@ -94,6 +93,25 @@ pub enum Command {
     /// Print the script that lets a shell complete Stoa's options
     #[command(after_help = "Example:\n  stoa completions bash > ~/.local/share/bash-completion/completions/stoa")]
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub struct SparkArguments {
+    #[command(subcommand)]
+    pub report: Option<SparkCommand>,
+
+    #[command(flatten)]
+    pub source: Source,
+
+    /// Print the Spark SQL instead of running it
+    #[arg(long, global = true)]
+    pub print: bool,
+}
+
+#[derive(Subcommand)]
+pub enum SparkCommand {
+    /// Run built-in reports or your own on Spark
+    Report(ReportArguments),
 }
 
 #[derive(Args)]
@@ -198,9 +216,41 @@ pub struct Options {
     #[arg(long, global = true)]
     pub timing: bool,
 
-    /// Where spark-sql would run. These are accepted so that its command lines work unchanged.
-    #[arg(long = "master", aliases = CLUSTER_OPTIONS, hide = true)]
-    pub cluster: Vec<String>,
+    #[command(flatten)]
+    pub cluster: Cluster,
+
+    /// Where queries go under `stoa spark`.
+    #[arg(skip)]
+    pub spark: Option<Spark>,
+}
+
+/// Where Spark is to run. Without `stoa spark` these are accepted, so that spark-sql's command lines work unchanged.
+#[derive(Args, Default)]
+pub struct Cluster {
+    /// With `stoa spark`: the cluster, such as yarn or spark://host:7077 [default: Spark's own]
+    #[arg(long, value_name = "URL", global = true)]
+    pub master: Option<String>,
+    #[arg(long, global = true, hide = true)]
+    pub deploy_mode: Option<String>,
+    #[arg(long, global = true, hide = true)]
+    pub name: Option<String>,
+    #[arg(long, global = true, hide = true)]
+    pub queue: Option<String>,
+    #[arg(long, global = true, hide = true)]
+    pub num_executors: Option<String>,
+    #[arg(long, global = true, hide = true)]
+    pub executor_cores: Option<String>,
+    #[arg(long, global = true, hide = true)]
+    pub executor_memory: Option<String>,
+    #[arg(long, global = true, hide = true)]
+    pub driver_cores: Option<String>,
+    #[arg(long, global = true, hide = true)]
+    pub driver_memory: Option<String>,
+}
+
+/// Exits, as for any other wrong usage.
+pub fn misuse(message: &str) -> ! {
+    Arguments::command().error(ErrorKind::ArgumentConflict, message).exit()
 }
 
 fn pair(text: &str) -> Result<Pair, &'static str> {

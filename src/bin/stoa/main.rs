@@ -3,19 +3,21 @@
 mod arguments;
 mod demo;
 mod inert;
+mod launcher;
 mod listing;
 mod messages;
 mod progress;
 mod reports;
 mod setup;
 mod shell;
+mod spark;
 
-use std::io::{self, IsTerminal, Write, stdin};
+use std::io::{self, Write};
 use std::process::ExitCode;
 
-use arguments::{Arguments, Command};
+use arguments::{Arguments, Command, misuse};
 use clap::CommandFactory;
-use stoa::{Error, ErrorKind, Result, Script};
+use stoa::{ErrorKind, Result};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -32,33 +34,21 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(Arguments { command, script, execute, file, options }: Arguments) -> Result<()> {
+fn run(Arguments { command, source, options }: Arguments) -> Result<()> {
     let is_redirected = options.output.is_some() || options.into.is_some();
-    let script = match (command, execute, script.or(file)) {
-        (Some(Command::Report(arguments)), None, None) => return reports::run(arguments, &options),
-        (Some(Command::Demo { .. }), ..) if is_redirected => {
-            misuse("the demo writes only into its folder: stoa demo DIR")
-        }
-        (Some(Command::Demo { folder }), None, None) => return demo::run(&folder, &options),
-        (Some(Command::Completions { shell }), None, None) => return print_completions(shell),
-        (Some(_), ..) => misuse("give a script or a report, not both"),
-        (None, Some(sql), _) => Script::new("", &sql),
-        (None, None, Some(path)) => setup::read_script(&path)?,
-        (None, None, None) if stdin().is_terminal() => match is_redirected {
-            true => misuse("-o and --into need a script; in the shell, use COPY or CREATE TABLE"),
-            false => return shell::run(options),
+    match command {
+        Some(_) if source.is_given() => misuse("give a script or a report, not both"),
+        Some(Command::Report(arguments)) => reports::run(arguments, &options),
+        Some(Command::Spark(arguments)) => spark::run(arguments, options),
+        Some(Command::Demo { .. }) if is_redirected => misuse("the demo writes only into its folder: stoa demo DIR"),
+        Some(Command::Demo { folder }) => demo::run(&folder, &options),
+        Some(Command::Completions { shell }) => print_completions(shell),
+        None => match source.read()? {
+            Some(script) => options.run_alone(script),
+            None if !is_redirected => shell::run(options),
+            None => misuse("-o and --into need a script; in the shell, use COPY or CREATE TABLE"),
         },
-        (None, None, None) => {
-            let unreadable = |cause| Error::new(format!("cannot read the script from standard input: {cause}"));
-            Script::new("", &io::read_to_string(stdin()).map_err(unreadable)?)
-        }
-    };
-    let output = options.destination()?;
-    options.write_script(script, &mut options.session_for(Some(&output))?, output)
-}
-
-fn misuse(message: &str) -> ! {
-    Arguments::command().error(clap::error::ErrorKind::ArgumentConflict, message).exit()
+    }
 }
 
 fn print_completions(shell: clap_complete::Shell) -> Result<()> {

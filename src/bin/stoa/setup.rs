@@ -1,13 +1,13 @@
 //! From options to a session and an output.
 
-use std::io::{IsTerminal, stdout};
+use std::io::{self, IsTerminal, stdin, stdout};
 use std::path::Path;
 use std::time::Instant;
 
 use stoa::report::Report;
 use stoa::{Error, Format, Output, Result, Script, Session};
 
-use crate::arguments::Options;
+use crate::arguments::{Options, Source};
 use crate::inert::Inert;
 use crate::messages::say;
 use crate::progress;
@@ -24,8 +24,8 @@ impl Options {
 
     /// A page that is the `output` also tells what the `-i` scripts read.
     pub fn session_for(&self, output: Option<&Output>) -> Result<Session> {
-        if !self.cluster.is_empty() {
-            self.tell(&["note: options for a Spark cluster have no effect in Stoa".into()]);
+        if !self.cluster.arguments().is_empty() {
+            self.tell(&["note: options for a Spark cluster have no effect in Stoa; `stoa spark` runs there".into()]);
         }
         let mut session = Session::new();
         progress::watch(session.monitor());
@@ -37,6 +37,7 @@ impl Options {
         }
         self.warehouse.iter().filter(|folder| !folder.is_empty()).for_each(|folder| session.set_warehouse(folder));
         self.mount.iter().for_each(|(url, folder)| session.mount(url, folder));
+        self.spark.iter().try_for_each(|spark| session.use_spark(spark))?;
         self.database.iter().try_for_each(|database| session.set_database(database))?;
         output.into_iter().for_each(|output| session.report_to(output));
         self.init.iter().try_for_each(|path| session.execute_script(read_script(path)?))?;
@@ -56,6 +57,12 @@ impl Options {
         };
         let output = self.chart.iter().cloned().fold(output, Output::with_chart);
         Ok(self.null.iter().fold(output, Output::with_null))
+    }
+
+    /// Runs a script in a session of its own.
+    pub fn run_alone(&self, script: Script) -> Result<()> {
+        let output = self.destination()?;
+        self.write_script(script, &mut self.session_for(Some(&output))?, output)
     }
 
     pub fn run_script(&self, script: Script, session: &mut Session) -> Result<()> {
@@ -97,6 +104,23 @@ impl Options {
             say(&format!("time: {:.3} s", start.elapsed().as_secs_f64()));
         }
         outcome
+    }
+}
+
+impl Source {
+    pub fn is_given(&self) -> bool {
+        self.script.is_some() || self.execute.is_some() || self.file.is_some()
+    }
+
+    /// `None` if no script is given and standard input is a terminal.
+    pub fn read(self) -> Result<Option<Script>> {
+        let unreadable = |cause| Error::new(format!("cannot read the script from standard input: {cause}"));
+        Ok(Some(match (self.execute, self.script.or(self.file)) {
+            (Some(sql), _) => Script::new("", &sql),
+            (None, Some(path)) => read_script(&path)?,
+            (None, None) if stdin().is_terminal() => return Ok(None),
+            (None, None) => Script::new("", &io::read_to_string(stdin()).map_err(unreadable)?),
+        }))
     }
 }
 

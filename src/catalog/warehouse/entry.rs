@@ -46,6 +46,13 @@ impl StoredView {
 }
 
 impl Entry {
+    pub fn name(&self) -> &TableName {
+        match self {
+            Self::Table(table) => &table.name,
+            Self::View(view) => &view.name,
+        }
+    }
+
     pub fn to_sql(&self) -> String {
         match self {
             Self::Table(table) => table.to_sql(),

@@ -58,7 +58,7 @@ impl Warehouse {
     }
 
     /// Where a table keeps its files, unless it is external.
-    pub(super) fn table_folder(&self, name: &TableName) -> PathBuf {
+    pub fn table_folder(&self, name: &TableName) -> PathBuf {
         self.database_folder(&name.database).join(&name.table)
     }
 
@@ -79,6 +79,20 @@ impl Warehouse {
         names.push(DEFAULT_DATABASE.into());
         names.sort_unstable();
         Ok(names)
+    }
+
+    /// Makes `root` a warehouse with the same databases, views and tables, but none of their rows.
+    pub fn copy_definitions(&self, root: &Path, runtime: &Runtime) -> Result<()> {
+        let copy = Self { root: root.into() };
+        for database in self.databases(runtime)? {
+            copy.create_database(&database, None, runtime)?;
+            fs::create_dir_all(copy.database_folder(&database))?;
+            for table in self.names(&database, runtime)? {
+                let name = TableName { database: database.clone(), table };
+                fs::copy(self.definition_path(&name), copy.definition_path(&name))?;
+            }
+        }
+        Ok(())
     }
 
     /// The locks that keep a database from being dropped; `None` if there is no such database.

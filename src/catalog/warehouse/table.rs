@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use crate::column::{DataType, Field};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Span};
 use crate::format::{partitions_last, refuse_repeats};
 use crate::sql::ast::{CreateTable, Ident, Name, Property, same_name};
 use crate::sql::{literal, quoted};
@@ -49,6 +49,12 @@ impl TableName {
             return Err(error.at(&name.span).hint("use only letters, digits and `_`"));
         }
         Ok(name.text.to_lowercase())
+    }
+
+    /// The name in full, as if it stood at `span`.
+    pub fn written_at(&self, span: &Span) -> Name {
+        let ident = |text: &String| Ident { text: text.clone(), span: span.clone() };
+        Name { qualifier: vec![ident(&self.database)], last: ident(&self.table) }
     }
 
     pub fn to_sql(&self) -> String {
@@ -202,6 +208,11 @@ impl TableDefinition {
 
     /// The statement that makes this table.
     pub fn to_sql(&self) -> String {
+        self.to_sql_using(self.format.name())
+    }
+
+    /// The same, with another word after USING.
+    pub fn to_sql_using(&self, format: &str) -> String {
         let list = |items: Vec<String>| format!("(\n  {})", items.join(",\n  "));
         let pair = |(key, value): (&String, &String)| format!("{} = {}", literal(key), literal(value));
         let column = |Field { name, data_type }: &Field| {
@@ -221,7 +232,7 @@ impl TableDefinition {
             }
             lines.push("STORED AS TEXTFILE".into());
         } else {
-            lines.push(format!("USING {}", self.format.name()));
+            lines.push(format!("USING {format}"));
         }
         if !options.is_empty() {
             lines.push(format!("OPTIONS {}", list(options.iter().map(|(key, value)| pair((key, value))).collect())));

@@ -77,6 +77,35 @@ impl DatePattern {
         Ok(Self { steps, stencil: None })
     }
 
+    /// A pattern that [`Self::oracle`] compiled, in Spark's letters.
+    pub fn oracle_in_spark_letters(&self) -> String {
+        let is_number = |at: usize| matches!(self.steps.get(at), Some(Step::Number { .. }));
+        let mut letters = Vec::new();
+        for (at, step) in self.steps.iter().enumerate() {
+            // Numbers that touch can be told apart only by their widths.
+            let width = if is_number(at + 1) || is_number(at.wrapping_sub(1)) { 2 } else { 1 };
+            letters.extend_from_slice(match step {
+                Step::Number { part: Part::Year, .. } => b"yyyy",
+                Step::Number { part: Part::ShortYear, .. } => b"yy",
+                Step::Number { part: Part::Month, .. } => &b"MM"[..width],
+                Step::Number { part: Part::Day, .. } => &b"dd"[..width],
+                Step::Number { part: Part::Hour, .. } => &b"HH"[..width],
+                Step::Number { part: Part::Hour1To12, .. } => &b"hh"[..width],
+                Step::Number { part: Part::Minute, .. } => &b"mm"[..width],
+                Step::Number { .. } => &b"ss"[..width],
+                Step::MonthName { full } => &b"MMMM"[..3 + usize::from(*full)],
+                Step::Byte(b'\'') => b"''",
+                Step::Byte(byte) if b"T[]{}#".contains(byte) => {
+                    letters.extend([b'\'', *byte, b'\'']);
+                    continue;
+                }
+                Step::Byte(byte) => std::slice::from_ref(byte),
+                _ => b"a",
+            });
+        }
+        String::from_utf8_lossy(&letters).into()
+    }
+
     /// `mm` is minutes, but beside a day and a year and without an hour it was meant as the month.
     fn refuse_minutes_for_months(&self, pattern: &str, order: [Part; 3]) -> Result<()> {
         let parts = self.steps.iter().filter_map(|step| match step {

@@ -32,6 +32,8 @@ const OTHER_EXTENSIONS: [&str; 15] =
 
 pub struct Dataset {
     pub files: Vec<CsvFile>,
+    /// An entry for each of `files`.
+    pub listed: Vec<DataFile>,
     pub columns: Vec<Column>,
     pub paths: PathColumns,
     pub options: CsvOptions,
@@ -105,7 +107,7 @@ impl Dataset {
         let columns = schema::columns(&files, &listed, declared, options, runtime)?;
         let field = |column: &Column| Field::new(&column.name, column.declared.clone().unwrap_or(DataType::String));
         let paths = PathColumns::new(&listed, &columns.iter().map(field).collect::<Vec<_>>(), &formats.zone)?;
-        Ok(Self { files, columns, paths, options: options.clone(), formats, has_zone: zone.is_some(), tuning })
+        Ok(Self { files, listed, columns, paths, options: options.clone(), formats, has_zone: zone.is_some(), tuning })
     }
 
     /// A pass over the files with these numbers.

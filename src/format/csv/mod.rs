@@ -6,6 +6,7 @@
 //!
 //! What is not stated is found: [`sniff`] and [`header`] find the layout, [`schema`] matches files by name, and
 //! [`evidence`] decides each type from the [`shape`] of its values. [`table`] corrects the guesses that were wrong.
+//! [`portable`] and [`spelling`] find what Spark must be told in order to read the same.
 
 mod blocks;
 mod cells;
@@ -25,6 +26,7 @@ mod options;
 #[cfg(any(test, fuzzing))]
 pub mod oracle;
 mod pass;
+mod portable;
 mod reading;
 mod rows;
 mod scan;
@@ -32,6 +34,7 @@ mod schema;
 mod shape;
 mod sniff;
 mod spans;
+mod spelling;
 mod split;
 mod table;
 #[cfg(test)]

@@ -9,10 +9,12 @@ use super::evidence::{Doubt, Verdict};
 use super::layout::excerpt;
 use super::options::CsvOptions;
 use super::pass::Tuning;
+use super::portable;
 use super::reading::DateStyle;
 use super::scan::{CsvScan, Named, invalid_bytes};
 use crate::column::{DataType, Field, Zone};
 use crate::error::{Error, Result};
+use crate::format::outline::Outline;
 use crate::format::prune::Pruner;
 use crate::format::table::{FILE_NAME_COLUMN, Scan, Table};
 use crate::runtime::{Runtime, lock};
@@ -146,6 +148,11 @@ impl Table for CsvTable {
         let error = Error::new(format!("the column `{name}` was read as text, because `{}` {cause}", witness.text));
         let hint = format!("{fix}; `types` sets a column's type, and try_cast makes what does not fit NULL");
         Some(self.data.files[witness.file].at(witness.offset, error.hint(hint)))
+    }
+
+    fn outline(&self, runtime: &Runtime) -> Option<Result<Outline>> {
+        let readings = Vec::from_iter(lock(&self.verdicts).iter().map(|verdict| verdict.reading.clone()));
+        Some(portable::outline(&self.data, &readings, runtime))
     }
 
     fn has_files(&self) -> bool {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::block::Block;
+use super::findings::Findings;
 use super::scope::{Bound, Entry, Scope};
 use crate::catalog::{Catalog, View};
 use crate::column::Value;
@@ -24,6 +25,8 @@ pub struct Binder<'a> {
     pub views: Vec<(Arc<View>, Reusable)>,
     /// For each column that is text only because its values are in doubt, the error for computing with it.
     pub doubts: HashMap<ColumnId, Error>,
+    /// Where to record what is learnt, if anyone asks.
+    pub findings: Option<&'a Findings>,
 }
 
 /// A query that is bound once and may be read many times.
@@ -42,7 +45,7 @@ impl Reusable {
 impl<'a> Binder<'a> {
     pub fn new(catalog: Catalog, context: &Context, parameters: &'a [(String, Value)], ids: &'a mut ColumnIds) -> Self {
         let (blocks, ctes, views, doubts) = Default::default();
-        Self { catalog, context: context.clone(), parameters, ids, blocks, ctes, views, doubts }
+        Self { catalog, context: context.clone(), parameters, ids, blocks, ctes, views, doubts, findings: None }
     }
 
     pub fn block(&mut self) -> &mut Block {

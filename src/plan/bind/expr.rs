@@ -80,7 +80,9 @@ impl Binder<'_> {
         if let Some((_, key)) = block.keys.iter().find(|(written, _)| block.prefers_aliases && written == expr) {
             return Ok(key.clone());
         }
-        with_stack(|| self.expr_kind(&expr.kind, &expr.span))
+        let bound = with_stack(|| self.expr_kind(&expr.kind, &expr.span))?;
+        self.findings.inspect(|findings| findings.types.insert(&expr.span, bound.data_type().clone()));
+        Ok(bound)
     }
 
     pub(super) fn exprs(&mut self, exprs: &[ast::Expr]) -> Result<Vec<Expr>> {

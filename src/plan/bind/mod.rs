@@ -14,6 +14,7 @@ mod decorrelate;
 mod deferred;
 mod doubt;
 mod expr;
+mod findings;
 mod generator;
 mod grouping;
 mod item;
@@ -28,6 +29,9 @@ mod subquery;
 mod typing;
 
 use binder::Binder;
+pub use findings::{BySpan, Findings};
+pub use naming::output_name;
+pub use typing::type_of;
 
 use super::node::{ColumnIds, Plan};
 use crate::catalog::Catalog;
@@ -43,8 +47,10 @@ pub fn bind(
     context: &Context,
     parameters: &[(String, Value)],
     ids: &mut ColumnIds,
+    findings: Option<&Findings>,
 ) -> Result<Plan> {
     let mut binder = Binder::new(catalog.clone(), context, parameters, ids);
+    binder.findings = findings;
     let bound = binder.query(query)?;
     let named = bound.scope.visible().map(|entry| binder.define(&entry.name, entry.column.clone().into()));
     Ok(bound.plan.project(named.collect()))

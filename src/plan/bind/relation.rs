@@ -70,7 +70,9 @@ impl Binder<'_> {
             }
             _ => error,
         });
-        let mut bound = match found? {
+        let found = found?;
+        self.findings.inspect(|findings| findings.relations.insert(&name.span(), found.clone()));
+        let mut bound = match found {
             catalog::Relation::Table(table) => self.scan(table),
             catalog::Relation::View(view) => {
                 let shared = self.view(view)?;
@@ -99,6 +101,8 @@ impl Binder<'_> {
         (self.context, self.catalog, self.blocks, self.ctes) = outside;
         let mut shared = Reusable::new(&view.name, bound?);
         shared.scope.rename(&view.columns)?;
+        let names = || shared.scope.visible().map(|entry| entry.name.to_string()).collect();
+        self.findings.inspect(|findings| findings.columns.insert(&view.query.span, names()));
         self.views.push((view, shared.clone()));
         Ok(shared)
     }
@@ -120,6 +124,7 @@ impl Binder<'_> {
 
     fn file(&mut self, format: Option<&Ident>, path: &str, options: &[Property], span: &Span) -> Result<Bound> {
         let table = self.catalog.open(format, path, options).map_err(|error| error.at(span))?;
+        self.findings.inspect(|findings| findings.relations.insert(span, catalog::Relation::Table(table.clone())));
         Ok(self.scan(table))
     }
 

@@ -72,8 +72,20 @@ impl Binder<'_> {
         self.check_interpreted_arguments(name, &arguments)?;
         let function = function::scalar(name, &describe(&arguments), &self.context);
         let function = Arc::new(function.map_err(|error| self.misfit(error, &arguments, span))?);
+        if !name.starts_with(char::is_alphabetic) || matches!(name, "in" | "div" | "array" | "greatest" | "least") {
+            function.parameters.first().inspect(|common| self.record_meeting(&arguments, common, span));
+        }
         let arguments = self.cast_each(arguments, &function.parameters, span)?;
         Ok(Expr::Call { function, arguments, span: Some(span.clone()) })
+    }
+
+    fn record_meeting(&self, values: &[Expr], common: &DataType, span: &Span) {
+        let Some(findings) = self.findings.filter(|_| function::reads_text_loosely(&self.context)) else { return };
+        let has = |test: fn(&DataType) -> bool| values.iter().any(|value| test(value.data_type()));
+        let is_mixed = has(|it| *it == DataType::String) && has(|it| !matches!(it, DataType::String | DataType::Null));
+        if is_mixed && matches!(common, DataType::Double | DataType::String) {
+            findings.meetings.borrow_mut().push((span.clone(), common.clone()));
+        }
     }
 
     /// Places the registry's refusal of a call. If an argument is in doubt, that is the likelier cause.
@@ -127,6 +139,7 @@ impl Binder<'_> {
             let error = Error::new(format!("{what} have incompatible types: {listed}"));
             return Err(error.at(span).hint("CAST them to one type"));
         };
+        self.record_meeting(&values, &common, span);
         values.into_iter().map(|value| self.cast(value, &common, span)).collect()
     }
 

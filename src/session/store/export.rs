@@ -27,12 +27,14 @@ pub fn export(state: &State, export: &Export) -> Result<()> {
     match &export.target {
         ExportTarget::File(path) => to_file(state, export, &local(path)?),
         ExportTarget::Folder(path) => to_folder(state, export, &local(path)?),
-        ExportTarget::Table(name) => to_table(state, export, name),
+        ExportTarget::Table(name) => {
+            create_or_insert(state, saved_table(export, name), (export.mode == SaveMode::Append).then_some(false))
+        }
     }
 }
 
 /// A file has a header unless it is told otherwise. As in Spark, the files in a folder have none.
-fn recipe(export: &Export, path: &Path) -> Result<Recipe> {
+pub fn recipe(export: &Export, path: &Path) -> Result<Recipe> {
     let is_folder = matches!(export.target, ExportTarget::Folder(_));
     let (format, defaults) = match &export.storage.format {
         None => (None, Vec::new()),
@@ -78,7 +80,8 @@ fn to_folder(state: &State, export: &Export, path: &Path) -> Result<()> {
     turn.commit(&state.runtime, leaving)
 }
 
-fn to_table(state: &State, export: &Export, name: &Name) -> Result<()> {
+/// The table that Byzer's `save` makes, unless it appends to one that is there.
+pub fn saved_table(export: &Export, name: &Name) -> CreateTable {
     let if_exists = match export.mode {
         SaveMode::Overwrite => IfExists::Replace,
         SaveMode::Ignore => IfExists::Keep,
@@ -87,8 +90,7 @@ fn to_table(state: &State, export: &Export, name: &Name) -> Result<()> {
     let mut storage = export.storage.clone();
     storage.format = storage.take_option("format").or_else(|| storage.take_option("file_format"));
     let (partitioned_by, query) = (export.partitioned_by.clone(), Some(export.query.clone()));
-    let table = CreateTable { if_exists, storage, partitioned_by, query, ..CreateTable::named(name.clone()) };
-    create_or_insert(state, table, (export.mode == SaveMode::Append).then_some(false))
+    CreateTable { if_exists, storage, partitioned_by, query, ..CreateTable::named(name.clone()) }
 }
 
 /// Makes the table, or overwrites its rows and keeps its definition.
@@ -114,9 +116,7 @@ fn create_or_insert(state: &State, mut table: CreateTable, overwrite: Option<boo
     match overwrite.filter(|_| change.entry.is_some()).and_then(|overwrite| Some((overwrite, table.query.take()?))) {
         None => create_table_in(state, change, &table),
         Some((overwrite, query)) => {
-            let (partition, columns, table) = (Vec::new(), Vec::new(), table.name);
-            let insert =
-                Insert { table, overwrite, partition, if_partition_absent: false, columns, by_name: true, query };
+            let insert = Insert { by_name: true, ..Insert::of(table.name, overwrite, query) };
             insert_in(state, change.into_table()?, &insert)
         }
     }

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeSet, VecDeque};
 use std::fs::{self, File};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use crate::catalog::TableChange;
@@ -19,8 +19,8 @@ use crate::runtime::{Reservation, Runtime, lock};
 use crate::session::destination::{Destination, Draft};
 use crate::session::job::Job;
 use crate::sql::ast::Query;
-use crate::storage::FileNames;
 use crate::storage::commit::cannot_change;
+use crate::storage::{self, FileNames};
 
 /// What the rows of one file may take in memory, and what they may take even when that is short.
 const FILE_BYTES: usize = 64 << 20;
@@ -45,8 +45,31 @@ impl StagedFiles {
     pub fn write(job: Job, query: &Query, target: Target, folder: PathBuf, recipe: Recipe, zone: Zone) -> Result<Self> {
         let keys = target.partitioned_by.len();
         let mut files = Self { folder, recipe, zone, keys, fields: Vec::new(), partitions: BTreeSet::new() };
-        Job { target: Some(target), ..job }.run(query, &mut files)?;
+        let job = Job { target: Some(target), ..job };
+        match job.engine.as_ref().filter(|_| files.recipe.format.compresses_itself()) {
+            Some(engine) => {
+                let foreign = tempfile::Builder::new().prefix("spark-").tempdir_in(&files.folder)?;
+                let codec = files.recipe.style.codec.as_deref().unwrap_or("snappy");
+                files.fields = engine.write_parquet(&job, query, foreign.path(), codec)?;
+                files.adopt(foreign.path(), &job.runtime)?;
+            }
+            None => job.run(query, &mut files)?,
+        }
         Ok(files)
+    }
+
+    /// Moves the data files that another engine has written to the places and names that Stoa gives its own.
+    fn adopt(&mut self, foreign: &Path, runtime: &Runtime) -> Result<()> {
+        let mut names = FileNames::start();
+        for file in storage::find(foreign, runtime)? {
+            let folders = file.partition.iter().map(|(key, value)| storage::folder_name(key, value.as_deref()));
+            let partition = Vec::from_iter(folders).join("/");
+            let folder = self.folder.join(&partition);
+            let path = folder.join(names.next(&self.recipe.extension()));
+            fs::create_dir_all(&folder).and_then(|()| fs::rename(&file.path, path)).map_err(cannot_change(&folder))?;
+            self.partitions.insert(partition);
+        }
+        Ok(())
     }
 
     pub fn write_table(job: Job, query: &Query, target: Target, change: &mut TableChange) -> Result<Self> {

@@ -73,7 +73,7 @@ pub fn load_data(state: &State, path: &str, name: &Name, partition: &PartitionSp
         }
         let mut definitions = Definitions::default();
         definitions.define(&name.last.text, Source::Memory(change.folders.read(vec![file.clone()])?));
-        state.job_under(definitions).run(&Query::all_of_table(name.last.clone().into()), &mut Discard)?;
+        state.job_under(definitions).here().run(&Query::all_of_table(name.last.clone().into()), &mut Discard)?;
 
         let extension = if format == TableFormat::Text { "txt" } else { format.name() };
         let copy = folder.join(names.next(&format!("{extension}{}", Packing::of(&file.path).0.suffix())));

@@ -29,7 +29,7 @@ impl Spec {
             }
             if let Some(value) = value {
                 let column = &columns[position..=position];
-                let value = evaluate(&state.job(), value, &column[0]).map_err(|error| error.at(&value.span))?;
+                let value = evaluate(&state.job().here(), value, &column[0]).map_err(|error| error.at(&value.span))?;
                 values[position] = Some((value.value(0), partition_name(column, &[value], 0, &folders.zone())));
             }
         }

@@ -6,6 +6,7 @@ mod literal;
 mod name;
 mod query;
 mod statement;
+mod walk;
 
 pub use literal::*;
 pub use name::*;

@@ -246,6 +246,14 @@ pub struct Insert {
     pub query: Query,
 }
 
+impl Insert {
+    /// An insert with no clause.
+    pub fn of(table: Name, overwrite: bool, query: Query) -> Self {
+        let (partition, columns) = Default::default();
+        Self { table, overwrite, partition, if_partition_absent: false, columns, by_name: false, query }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Export {
     pub query: Query,

@@ -35,7 +35,7 @@ const PATTERN_OPERATORS: [(&str, &str); 4] =
     [("LIKE", "like"), ("ILIKE", "ilike"), ("RLIKE", "rlike"), ("REGEXP", "rlike")];
 
 impl Parser {
-    pub(super) fn expr(&mut self) -> Result<Expr> {
+    pub fn expr(&mut self) -> Result<Expr> {
         self.expr_above(Precedence::Lowest)
     }
 

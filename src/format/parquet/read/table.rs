@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use super::file::ParquetFile;
 use super::scan::ParquetScan;
+use super::schema::Reading;
 use super::source::Source;
 use crate::column::{DataType, Field, Zone, parse};
 use crate::error::{Error, Result};
 use crate::format::folders::{PathColumns, add_folder_fields};
+use crate::format::outline::{Outline, Shape, Spelling};
 use crate::format::prune::Pruner;
 use crate::format::table::{Scan, Table};
 use crate::function::{Context, common_type};
@@ -138,6 +140,27 @@ impl Table for ParquetTable {
             }
         }
         details
+    }
+
+    fn outline(&self, _: &Runtime) -> Option<Result<Outline>> {
+        let Source { files, fields, zone, .. } = &self.source;
+        let has_times = fields.iter().any(|field| field.data_type == DataType::Timestamp);
+        let shaped = |file: &DataFile| {
+            let opened = has_times.then(|| ParquetFile::open(&file.path)).transpose()?;
+            let is_wall_clock = |&column: &usize| {
+                let leaf = opened.as_ref().and_then(|opened| opened.column(&fields[column].name)?.leaf.as_ref().ok());
+                leaf.is_some_and(|leaf| {
+                    leaf.lists.is_empty() && matches!(leaf.reading, Reading::Time { is_utc: false, .. })
+                })
+            };
+            Ok((file.clone(), Shape::Parquet { wall_clocks: (0..fields.len()).filter(is_wall_clock).collect() }))
+        };
+        let spellings = vec![Ok(Spelling::default()); fields.len()];
+        Some(files.iter().map(shaped).collect::<Result<_>>().map(|files| Outline {
+            files,
+            spellings,
+            zone: zone.clone(),
+        }))
     }
 
     fn has_files(&self) -> bool {
