@@ -23,6 +23,9 @@ use crate::sql::ast::Query;
 pub trait Engine: Send + Sync {
     fn run(&self, job: &Job, query: &Query, destination: &mut dyn Destination) -> Result<()>;
 
+    /// Does the work that statements without a result have left for it.
+    fn catch_up(&self) -> Result<()>;
+
     /// Writes the rows into an empty folder, with a subfolder for each partition. Gives the stored columns.
     fn write_parquet(&self, job: &Job, query: &Query, folder: &Path, codec: &str) -> Result<Vec<Field>>;
 }

@@ -142,6 +142,11 @@ impl<'a> Rewriter<'a> {
         }
         match (name, &mut call.args[..]) {
             ("to_datetime", [text, pattern]) => return to_timestamp(text, pattern).map(Some),
+            ("sum" | "avg", [value])
+                if matches!(self.type_of(value), Some(DataType::Double | DataType::Float | DataType::String)) =>
+            {
+                self.analysis.runtime.note("Spark's sums and averages of DOUBLE may differ in their last digits".into())
+            }
             ("current_database", _) => return Ok(Some(literal(&context.database))),
             ("input_file_name", _) => return file_name(files),
             ("date_add" | "date_sub", [_, days]) => {

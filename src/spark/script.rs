@@ -93,7 +93,7 @@ impl Script {
     pub fn cache(&mut self, view: &str) {
         if !self.cached.iter().any(|known| known == view) {
             self.cached.push(view.into());
-            self.push(&format!("CACHE LAZY TABLE {}", quoted(view)));
+            self.push(&format!("CACHE TABLE {}", quoted(view)));
         }
     }
 

@@ -20,6 +20,7 @@ mod reading;
 mod reports;
 mod round_trip;
 mod slt;
+mod spark;
 mod support;
 mod terminal;
 mod warehouse;

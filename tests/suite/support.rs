@@ -53,6 +53,12 @@ impl Folder {
         self.run_with_input(arguments, "")
     }
 
+    /// The results of a script that must succeed.
+    #[track_caller]
+    pub fn sql(&self, script: &str) -> String {
+        self.run(&["-e", script]).ok()
+    }
+
     pub fn run_with_input(&self, arguments: &[&str], input: &str) -> Outcome {
         Outcome::of(self.command(arguments).write_stdin(input))
     }
@@ -75,7 +81,11 @@ impl Folder {
 
 impl Outcome {
     pub fn of(command: &mut Command) -> Self {
-        let output = command.timeout(PATIENCE).output().unwrap();
+        Self::within(PATIENCE, command)
+    }
+
+    pub fn within(patience: Duration, command: &mut Command) -> Self {
+        let output = command.timeout(patience).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).expect("the output is UTF-8");
         Self { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
     }
@@ -94,6 +104,24 @@ impl Outcome {
             "expected exit {code} and {message:?}: {self:?}"
         );
     }
+}
+
+/// The Python that has pyspark and DuckDB.
+pub fn python() -> PathBuf {
+    std::env::var_os("STOA_PYTHON").expect("STOA_PYTHON names a Python that has the peers installed").into()
+}
+
+/// The variables under which that Python's Spark is found, and keeps to loopback.
+pub fn spark_environment() -> [(&'static str, String); 5] {
+    let path = format!("{}:{}", python().parent().unwrap().display(), std::env::var("PATH").unwrap());
+    let [address, locale] = ["127.0.0.1", "C.UTF-8"].map(String::from);
+    [
+        ("PATH", path),
+        ("SPARK_HOME", "".into()),
+        ("SPARK_LOCAL_IP", address.clone()),
+        ("SPARK_LOCAL_HOSTNAME", address),
+        ("LC_ALL", locale),
+    ]
 }
 
 pub fn in_project(path: &str) -> String {

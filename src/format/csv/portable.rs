@@ -97,7 +97,9 @@ fn line_end(text: &[u8]) -> &'static str {
 
 fn lines(file: &CsvFile, options: &CsvOptions) -> Result<Lines> {
     let (layout, path) = (&file.layout, file.source.path());
-    if file.source.size().is_none() {
+    if options.is_sheet {
+        return Err(misread("it cannot read a workbook").in_file(path));
+    } else if file.source.size().is_none() {
         return Err(misread("it cannot read a pipe").in_file(path));
     } else if options.skip_footer.is_some_and(|rows| rows > 0) {
         return Err(misread("it cannot skip the rows at the end of a file").in_file(path));

@@ -1,16 +1,16 @@
 //! What running on Spark and printing for it have in common.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
-use crate::catalog::{Source, TableName, View};
+use crate::catalog::{Source, TableName};
 use crate::column::Field;
 use crate::error::{Error, Result};
 use crate::plan::{self, ColumnIds, Findings};
 use crate::runtime::{Read, lock};
 use crate::session::answer::Answer;
+use crate::session::define;
 use crate::session::job::{Job, fields_of, scans};
 use crate::session::state::State;
-use crate::session::{define, statement};
 use crate::spark::{self, Analysis, Translator};
 use crate::sql::ast::{ExportTarget, IfExists, Name, Query, Statement, StatementKind as Kind};
 
@@ -56,39 +56,51 @@ pub fn run(
         }
     }
     let (span, written) = (statement.span.clone(), written(state, &statement.kind));
-    let kept = match statement.kind {
+    let outcome = match statement.kind {
         Kind::Explain { .. } => {
             Err(Error::sql("EXPLAIN shows Stoa's plan, not Spark's").hint("--print gives the SQL for Spark to explain"))
         }
-        Kind::Cache { name, query: Some(query) } => step(state, name, *query, IfExists::Fail).map(|view| (view, false)),
-        Kind::Cache { name, query: None } => match state.definitions.find(&name).map(|found| &found.source) {
-            Some(Source::View(view)) => Ok((Some(view.clone()), false)),
-            Some(_) => Ok((None, false)),
-            None => return statement::run(state, Statement { kind: Kind::Cache { name, query: None }, span }),
-        },
-        Kind::CreateTable(table) if table.temporary && table.query.is_some() && table.columns.is_empty() => {
-            let query = table.query.expect("the guard has seen it");
-            step(state, table.name, query, table.if_exists).map(|view| (view, true))
+        Kind::Cache { name, query: Some(query) } => {
+            define_step(state, &name, *query, IfExists::Fail).and_then(|_| keep(translator, state, name, false))
+        }
+        Kind::Cache { name, query: None } if state.definitions.find(&name).is_some() => {
+            keep(translator, state, name, false)
+        }
+        Kind::CreateTable(ref table)
+            if let (true, Some(query), []) = (table.temporary, &table.query, &table.columns[..]) =>
+        {
+            match define_step(state, &table.name, query.clone(), table.if_exists) {
+                Ok(true) => keep(translator, state, table.name.clone(), true),
+                outcome => outcome.map(|_| None),
+            }
         }
         kind => {
             let outcome = usual(state, Statement { kind, span: span.clone() });
             written.iter().for_each(|place| lock(translator).wrote(place));
-            return outcome.map_err(|error| error.at(&span));
+            outcome
         }
     };
-    let (view, is_table) = kept.map_err(|error| error.at(&span))?;
-    view.into_iter().for_each(|view| lock(translator).keep(view, is_table));
-    Ok(None)
+    outcome.map_err(|error| error.at(&span))
 }
 
-/// Defines a view that goes on seeing names as they stand now. Gives none if the name is taken and may stay so.
-fn step(state: &mut State, name: Name, query: Query, if_exists: IfExists) -> Result<Option<Arc<View>>> {
-    if !define::may_create(state, &name, if_exists)? {
-        return Ok(None);
+/// Defines a view that goes on seeing names as they stand now. Gives false if the name is taken and may stay so.
+fn define_step(state: &mut State, name: &Name, query: Query, if_exists: IfExists) -> Result<bool> {
+    let is_new = define::may_create(state, name, if_exists)?;
+    if is_new {
+        let view = define::snapshot(state, name, query);
+        define::define(state, name.clone(), Source::View(view))?;
     }
-    let view = define::snapshot(state, &name, query);
-    define::define(state, name, Source::View(view.clone()))?;
-    Ok(Some(view))
+    Ok(is_new)
+}
+
+/// Has Spark work out a view's rows now, and so meet any error in them, and keep them.
+fn keep(translator: &Mutex<Translator>, state: &State, name: Name, is_table: bool) -> Result<Option<Answer>> {
+    if let Some(Source::View(view)) = state.definitions.find(&name).map(|found| &found.source) {
+        lock(translator).keep(view.clone(), is_table);
+        translate(&mut lock(translator), &state.job(), &Query::all_of_table(name))?;
+        state.engine.iter().try_for_each(|engine| engine.catch_up())?;
+    }
+    Ok(None)
 }
 
 /// The stored table or the path whose rows a statement changes.

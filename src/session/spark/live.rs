@@ -31,9 +31,13 @@ pub struct Live {
 impl Live {
     /// Runs a statement, after those that it needs.
     fn send(&self, sql: &str, context: &Context, row: &mut dyn FnMut(String) -> Result<()>) -> Result<()> {
-        let (translator, connection) = (&mut *lock(&self.translator), &mut *lock(&self.connection));
-        translator.push(sql, context);
-        translator.take().iter().try_for_each(|statement| connection.run(statement, row))
+        lock(&self.translator).push(sql, context);
+        self.flush(row)
+    }
+
+    fn flush(&self, row: &mut dyn FnMut(String) -> Result<()>) -> Result<()> {
+        let statements = lock(&self.translator).take();
+        statements.iter().try_for_each(|statement| lock(&self.connection).run(statement, row))
     }
 
     /// The job's query as it is to be delivered or stored, its columns, and the settings that it must run under.
@@ -110,6 +114,10 @@ impl Engine for Live {
             deliver(lines)?;
         }
         draft.finish()
+    }
+
+    fn catch_up(&self) -> Result<()> {
+        self.flush(&mut |_| Ok(()))
     }
 
     fn write_parquet(&self, job: &Job, query: &Query, folder: &Path, codec: &str) -> Result<Vec<Field>> {

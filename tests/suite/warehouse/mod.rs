@@ -9,12 +9,6 @@ mod peers;
 use crate::support::Folder;
 
 impl Folder {
-    /// The results of a script that must succeed.
-    #[track_caller]
-    fn sql(&self, script: &str) -> String {
-        self.run(&["-e", script]).ok()
-    }
-
     /// The names of its files, without the time and number in those that Stoa chose.
     fn layout(&self) -> Vec<String> {
         let stamp = regex::Regex::new(r"part-[\d-]+\.stoa").unwrap();

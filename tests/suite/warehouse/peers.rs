@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::support::{Folder, in_project};
+use crate::support::{Folder, in_project, python, spark_environment};
 
 const EVERY_TYPE: &str = "
     SELECT id, b, y, s, l, f, d, CAST(m AS DECIMAL(8, 2)) AS m, CAST(m AS DECIMAL(18, 4)) AS m18,
@@ -20,10 +20,10 @@ const EVERY_TYPE: &str = "
 fn spark_and_duckdb_read_a_partitioned_table_and_stoa_reads_theirs() {
     let folder = Folder::with(&[]);
     folder.sql(&format!("CREATE TABLE ours PARTITIONED BY (region, day) AS {EVERY_TYPE}"));
-    let mut python = Command::new(std::env::var("STOA_PYTHON").unwrap_or("python3".into()));
-    python.args([&in_project("tests/suite/warehouse/peers.py"), "stoa-warehouse/default.db/ours", EVERY_TYPE]);
-    python.current_dir(folder.path("")).envs([("SPARK_LOCAL_IP", "127.0.0.1"), ("LC_ALL", "C.UTF-8"), ("TZ", "UTC")]);
-    let output = python.output().unwrap();
+    let mut peers = Command::new(python());
+    peers.args([&in_project("tests/suite/warehouse/peers.py"), "stoa-warehouse/default.db/ours", EVERY_TYPE]);
+    peers.current_dir(folder.path("")).envs(spark_environment()).env_remove("SPARK_HOME").env("TZ", "UTC");
+    let output = peers.output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 
     let expected = folder.sql(EVERY_TYPE);
