@@ -42,6 +42,7 @@ SPELLINGS = {
 }
 MACROS = """
 CREATE MACRO raise_error(text) AS error(text);
+CREATE MACRO crc32(text) AS hash(text);
 CREATE MACRO get(list, place) AS list[place + 1];
 CREATE MACRO weekday(day) AS isodow(day) - 1;
 CREATE MACRO places(list) AS range(len(list));
