@@ -60,8 +60,17 @@ pub struct Spelling {
     pub patterns: Vec<String>,
 }
 
+const CONVERT: &str = "convert it to Parquet first";
+
 /// The error for a file that Spark cannot be told how to read.
 pub fn misread(cause: &str) -> Error {
-    Error::sql(format!("Spark would read this differently: {cause}"))
-        .hint("convert it to Parquet first, as in: stoa -e \"SELECT * FROM 'file.csv'\" -o file.parquet")
+    Error::sql(format!("Spark would read this differently: {cause}")).hint(CONVERT)
+}
+
+/// Adds to such an error the statement that converts `source`, which is SQL.
+pub fn with_conversion(error: Error, source: &str) -> Error {
+    match error.help() {
+        Some(CONVERT) => error.hint(format!("{CONVERT}, without `spark`: COPY {source} TO 'converted.parquet'")),
+        _ => error,
+    }
 }

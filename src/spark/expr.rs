@@ -142,7 +142,7 @@ impl<'a> Rewriter<'a> {
         }
         match (name, &mut call.args[..]) {
             ("to_datetime", [text, pattern]) => return to_timestamp(text, pattern).map(Some),
-            ("sum" | "avg", [value])
+            ("sum" | "avg" | "try_sum" | "try_avg", [value])
                 if matches!(self.type_of(value), Some(DataType::Double | DataType::Float | DataType::String)) =>
             {
                 self.analysis.runtime.note("Spark's sums and averages of DOUBLE may differ in their last digits".into())

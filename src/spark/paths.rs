@@ -12,9 +12,7 @@ pub struct Paths(pub Mounts);
 impl Paths {
     /// One place, such as a table's LOCATION, which need not exist. Spark does not take it for a glob.
     pub fn location(&self, path: &Path) -> Result<String> {
-        let absolute = std::path::absolute(path)?;
-        let real = |above: &Path| Some(above.canonicalize().ok()?.join(absolute.strip_prefix(above).ok()?));
-        let real: PathBuf = absolute.ancestors().find_map(real).unwrap_or_default().components().collect();
+        let real = real_path(path)?;
         Ok(self.0.url_of(&real).unwrap_or_else(|| format!("file:{}", real.display())))
     }
 
@@ -50,7 +48,10 @@ impl Paths {
             self.pattern(root)?
         } else {
             let pattern = root.to_string_lossy();
-            let is_common = !root.exists() && !pattern.contains("**") && !pattern.contains(['[', '{', '}', '\\']);
+            let is_common = !root.exists()
+                && storage::is_glob(&pattern)
+                && !pattern.contains("**")
+                && !pattern.contains(['[', '{', '}', '\\']);
             let start = storage::glob_root(&pattern);
             let (true, Ok(rest), Ok(matches)) = (is_common, root.strip_prefix(&start), glob::glob(&pattern)) else {
                 return Ok(None);
@@ -67,6 +68,13 @@ impl Paths {
         wanted.sort();
         Ok((found == wanted).then_some(path))
     }
+}
+
+/// An absolute path without links, as far as it exists.
+pub fn real_path(path: &Path) -> Result<PathBuf> {
+    let absolute = std::path::absolute(path)?;
+    let real = |above: &Path| Some(above.canonicalize().ok()?.join(absolute.strip_prefix(above).ok()?));
+    Ok(absolute.ancestors().find_map(real).unwrap_or_default().components().collect())
 }
 
 pub fn folder_of(file: &Path) -> &Path {

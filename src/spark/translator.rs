@@ -1,10 +1,10 @@
 //! What the translation of one statement leaves for the next, and the views of tables.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use super::paths::Paths;
+use super::paths::{Paths, real_path};
 use super::reader::{Files, file_name};
 use super::script::{Mode, Script};
 use crate::catalog::{Catalog, TableDefinition, TableFolders, TableFormat, View, Warehouse};
@@ -39,7 +39,9 @@ pub struct Translator {
     /// The views that Spark should cache. One that stands for a temporary table has the count of writes before it.
     pub(super) kept: Vec<(Arc<View>, Option<usize>)>,
     /// The stored tables and the folders that have been written, in order.
-    writes: Vec<PathBuf>,
+    writes: Vec<String>,
+    /// The labels and paths of the tables in the last query.
+    pub(super) last_reads: Vec<String>,
     outlines: Vec<(Arc<dyn Table>, Arc<Outline>)>,
 }
 
@@ -82,14 +84,18 @@ impl Translator {
 
     /// Takes note that a stored table, such as `shop.orders`, or a path has changed.
     pub fn wrote(&mut self, place: &str) {
-        self.writes.push(std::path::absolute(place).unwrap_or_default());
+        self.writes.push(place.into());
         self.script.forget_views();
     }
 
     /// Whether any write after the first `since` may have changed the table of this label.
     pub(super) fn has_changed(&self, label: &str, since: usize) -> bool {
-        let read = std::path::absolute(label).unwrap_or_default();
-        self.writes[since..].iter().any(|written| read.starts_with(written) || written.starts_with(&read))
+        self.writes[since..].iter().any(|written| overlap(written, label))
+    }
+
+    /// Whether the last query reads a stored table, or anything in a folder.
+    pub fn reads(&self, place: &str) -> bool {
+        self.last_reads.iter().any(|read| overlap(read, place))
     }
 
     /// A stored table's folders. Those of a printed script's catalog are only a stand-in.
@@ -143,6 +149,7 @@ impl Translator {
 
     /// The name of a view of all of some files that no query names.
     pub fn files(&mut self, table: &Arc<dyn Table>, root: &Path, runtime: &Runtime) -> Result<String> {
+        self.last_reads = vec![root.to_string_lossy().into()];
         let outline = self.outline(table, runtime)?;
         outline.spellings.iter().try_for_each(|spelling| spelling.clone().map(drop))?;
         let files =
@@ -161,6 +168,12 @@ impl Translator {
         self.outlines.push((table.clone(), outline.clone()));
         Ok(outline)
     }
+}
+
+/// Whether one path lies in the other. The name of a stored table is a path that overlaps only itself.
+fn overlap(one: &str, other: &str) -> bool {
+    let [one, other] = [one, other].map(|place| real_path(place.as_ref()).unwrap_or_default());
+    one.starts_with(&other) || other.starts_with(one)
 }
 
 pub(super) fn mode_of(context: &Context) -> Mode {

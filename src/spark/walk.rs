@@ -7,6 +7,7 @@ use super::expr::Rewriter;
 use super::translator::{Analysis, Source, Translator, mode_of};
 use crate::catalog::{self, Catalog, Entry, View};
 use crate::error::{Error, Result};
+use crate::format::outline::with_conversion;
 use crate::function::Context;
 use crate::plan::output_name;
 use crate::sql::ast::{
@@ -23,6 +24,7 @@ pub fn translate(translator: &mut Translator, analysis: &Analysis, query: &Query
     let mut walk = Walk { translator, analysis, catalog, context, rewriter, with_names, views, sources, tables };
     walk.query(&mut query)?;
     walk.rewriter.finish()?;
+    walk.translator.last_reads = walk.sources.into_iter().flat_map(|source| source.reads).collect();
     Ok(query)
 }
 
@@ -124,7 +126,9 @@ impl Walk<'_> {
             RelationKind::Named(name) => {
                 let Some(found) = relations.get(&name.span()) else { return Ok(()) };
                 let last = name.last.clone();
-                *name = self.named(name, found).map_err(|error| error.at(&last.span))?;
+                *name = self
+                    .named(name, found)
+                    .map_err(|error| with_conversion(error, relation.span.text()).at(&last.span))?;
                 if !name.last.is(&last.text) {
                     relation.alias.get_or_insert(Alias { name: last, columns: Vec::new() });
                 }
@@ -137,7 +141,7 @@ impl Walk<'_> {
             RelationKind::Values(rows) => self.values(rows.iter_mut().flatten(), &[])?,
             _ if let Some(catalog::Relation::Table(table)) = relations.get(&relation.span) => {
                 let source = self.translator.table(&table, None, self.analysis, &self.with_names);
-                let source = source.map_err(|error| error.at(&relation.span))?;
+                let source = source.map_err(|error| with_conversion(error, relation.span.text()).at(&relation.span))?;
                 relation.kind =
                     RelationKind::Named(Ident { text: source.name.clone(), span: relation.span.clone() }.into());
                 self.sources.push(source);

@@ -112,16 +112,10 @@ pub fn python() -> PathBuf {
 }
 
 /// The variables under which that Python's Spark is found, and keeps to loopback.
-pub fn spark_environment() -> [(&'static str, String); 5] {
+pub fn spark_environment() -> [(&'static str, String); 4] {
     let path = format!("{}:{}", python().parent().unwrap().display(), std::env::var("PATH").unwrap());
     let [address, locale] = ["127.0.0.1", "C.UTF-8"].map(String::from);
-    [
-        ("PATH", path),
-        ("SPARK_HOME", "".into()),
-        ("SPARK_LOCAL_IP", address.clone()),
-        ("SPARK_LOCAL_HOSTNAME", address),
-        ("LC_ALL", locale),
-    ]
+    [("PATH", path), ("SPARK_LOCAL_IP", address.clone()), ("SPARK_LOCAL_HOSTNAME", address), ("LC_ALL", locale)]
 }
 
 pub fn in_project(path: &str) -> String {

@@ -10,8 +10,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use stoa::{Error, ErrorKind, Result, SparkConnection};
+use stoa::{Error, ErrorKind, Result, SparkConnection, redact};
 use tempfile::TempDir;
+
+use crate::messages::say;
 
 const DRIVER: &str = include_str!("spark_driver.py");
 
@@ -74,6 +76,9 @@ impl Launcher {
             command.env("LC_ALL", "C.UTF-8");
         }
         // The scripts that pip installs find Spark through the Python beside them.
+        if env::var_os("SPARK_HOME").is_some_and(|home| home.is_empty()) {
+            command.env_remove("SPARK_HOME");
+        }
         let python = self.program.with_file_name("python3");
         if python.is_file() && env::var_os("PYSPARK_PYTHON").is_none() {
             command.env("PYSPARK_PYTHON", python);
@@ -101,10 +106,12 @@ fn is_trace(line: &str) -> bool {
         || line.starts_with([' ', '\t', ':']) && ["at ", "... "].iter().any(|it| line.trim_start().starts_with(it))
 }
 
+/// Shows the end of the log, and gives the error.
 fn failure(message: &str, folder: &TempDir) -> Error {
     let log = String::from_utf8_lossy(&fs::read(folder.path().join("log")).unwrap_or_default()).into_owned();
     let lines = Vec::from_iter(log.lines().filter(|line| !is_trace(line) && !line.contains(" INFO ")));
-    Error::new(format!("{message}. Its log ends:\n{}", lines[lines.len().saturating_sub(LOG_LINES)..].join("\n")))
+    lines[lines.len().saturating_sub(LOG_LINES)..].iter().for_each(|line| say(&format!("spark: {}", redact(line))));
+    Error::new(format!("{message}; the end of its log is above"))
 }
 
 /// The cause in one of Spark's errors, without its plan and stack trace. Most start with a class in brackets.
@@ -119,7 +126,7 @@ fn cause(error: &str) -> String {
     let first = || error.lines().find(|line| !line.starts_with("An error occurred while calling"));
     let mut lines = Vec::from_iter(classed.or_else(first).into_iter().chain(root));
     lines.dedup_by(|root, first| root.contains(*first));
-    lines.join("\n")
+    lines.join(" ")
 }
 
 impl SparkConnection for Launcher {

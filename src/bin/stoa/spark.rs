@@ -9,6 +9,9 @@ use crate::launcher::Launcher;
 use crate::reports;
 
 pub fn run(SparkArguments { report, source, print }: SparkArguments, mut options: Options) -> Result<()> {
+    if !print && options.cluster.deploy_mode.as_deref() == Some("cluster") {
+        misuse("the driver must run on this machine: leave out --deploy-mode, or submit what --print gives");
+    }
     let mut arguments = std::mem::take(&mut options.cluster).arguments();
     let settings = options.hiveconf.iter().filter(|(name, _)| name.starts_with("spark."));
     arguments.extend(settings.flat_map(|(name, value)| ["--conf".into(), format!("{name}={value}")]));

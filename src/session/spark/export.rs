@@ -18,6 +18,15 @@ pub fn refusal(message: impl Into<String>) -> Error {
     Error::sql(message).hint("leave out --print, and Stoa does this part while Spark does the queries")
 }
 
+/// For a table or folder that Spark empties before it runs the last query.
+pub fn refuse_own_input(translator: &Translator, place: &str) -> Result<()> {
+    if translator.reads(place) {
+        Err(refusal(format!("Spark would empty `{place}` before the query has read it")))
+    } else {
+        Ok(())
+    }
+}
+
 pub fn export(translator: &mut Translator, state: &State, export: &Export) -> Result<()> {
     let ExportTarget::Folder(path) = &export.target else { return Err(refusal("Spark SQL writes only to folders")) };
     let (local, recipe) = (state.mounts.resolve(path).map(PathBuf::from), store::recipe(export, path.as_ref())?);
@@ -28,6 +37,9 @@ pub fn export(translator: &mut Translator, state: &State, export: &Export) -> Re
         _ => {}
     }
     let (query, fields) = translate(translator, &state.job(), &export.query)?;
+    if let (Ok(folder), SaveMode::Overwrite) = (&local, export.mode) {
+        refuse_own_input(translator, &folder.to_string_lossy())?;
+    }
     let partitioned_by = export.partitioned_by.iter().map(|key| key.text.clone()).collect();
     let (using, options) = source(&recipe)?;
     let name = TableName { database: DEFAULT_DATABASE.into(), table: "export".into() };

@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use tempfile::TempDir;
 
 use super::common::translate;
-use super::export::{export, refusal, through_table};
+use super::export::{export, refusal, refuse_own_input, through_table};
 use crate::catalog::{DEFAULT_DATABASE, Entry, TableDefinition, TableFormat, TableName};
 use crate::error::{Error, Result};
 use crate::plan::ColumnIds;
@@ -88,6 +88,8 @@ impl Printer<'_> {
                 return Ok(true);
             }
             Kind::DropDatabase { name, cascade, .. } => {
+                let start = TableName::part(name)? + ".";
+                self.translator.own_tables.retain(|table| !table.starts_with(&start));
                 self.push(&Kind::DropDatabase { name: name.clone(), if_exists: true, cascade: *cascade }.to_sql());
                 return Ok(true);
             }
@@ -183,11 +185,8 @@ impl Printer<'_> {
         declared.storage.take_option("path");
         let mut rows = String::new();
         if let Some(query) = &statement.query {
-            let job = self.state.job();
-            let (translated, fields) = translate(self.translator, &job, query)?;
-            if job.catalog.names_read().contains(&name.to_string()) {
-                return Err(refusal(format!("Spark would drop `{name}` before the query has read it")));
-            }
+            let (translated, fields) = translate(self.translator, &self.state.job(), query)?;
+            refuse_own_input(self.translator, &name.to_string())?;
             let ident = |text| Ident { text, span: span.clone() };
             let columns = fields.into_iter().map(|it| (ident(it.name), it.data_type));
             declared.columns.extend(columns.map(|(name, data_type)| ColumnDefinition {
@@ -231,7 +230,9 @@ impl Printer<'_> {
         }
         let policy = if self.state.settings.assigns_as_hive() { "LEGACY" } else { "ANSI" };
         self.translator.set("spark.sql.storeAssignmentPolicy", policy);
+        let empties_first = insert.overwrite && !is_dynamic;
         if self.is_own(&table.name) {
+            empties_first.then(|| refuse_own_input(self.translator, &table.name.to_string())).transpose()?;
             self.push(&Insert { table: table.name.written_at(&insert.table.span()), ..insert }.to_sql());
             return Ok(());
         }
@@ -240,6 +241,7 @@ impl Printer<'_> {
             return Err(refusal(format!("Spark would not write `{}` as Stoa does: it has {what}", table.name)));
         }
         let folders = self.translator.folders(table, &self.state.job().catalog)?;
+        empties_first.then(|| refuse_own_input(self.translator, &folders.root.to_string_lossy())).transpose()?;
         if insert.overwrite && folders.table.location.is_some() {
             storage::require_only_parts(&folders.root)?;
         }

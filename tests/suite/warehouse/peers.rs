@@ -22,7 +22,7 @@ fn spark_and_duckdb_read_a_partitioned_table_and_stoa_reads_theirs() {
     folder.sql(&format!("CREATE TABLE ours PARTITIONED BY (region, day) AS {EVERY_TYPE}"));
     let mut peers = Command::new(python());
     peers.args([&in_project("tests/suite/warehouse/peers.py"), "stoa-warehouse/default.db/ours", EVERY_TYPE]);
-    peers.current_dir(folder.path("")).envs(spark_environment()).env_remove("SPARK_HOME").env("TZ", "UTC");
+    peers.current_dir(folder.path("")).envs(spark_environment()).env("TZ", "UTC");
     let output = peers.output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 
