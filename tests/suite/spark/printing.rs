@@ -72,7 +72,7 @@ fn refuses_what_cannot_be_stated_and_names_the_way_out() {
         ("SELECT * FROM 'broken name.csv'", "line break", "rename"),
         (&workbook, "workbook", "Parquet"),
         ("SELECT to_datetime('1', concat('d', 'd'))", "TO_DATETIME", "to_timestamp"),
-        ("select '007' as a union all select 7 as t", "text and numbers", "CAST"),
+        ("select '007' as a union all select 7 as a as t", "text and numbers", "CAST"),
         ("CREATE TABLE t (n INT); INSERT OVERWRITE t SELECT n + 1 FROM t", "would empty `default.t`", "--print"),
         ("SELECT * FROM read_csv('titled.csv', sep => ',')", "line 1", "COPY read_csv('titled.csv', sep => ',') TO"),
         ("COPY (SELECT 1) TO 'one.csv'", "only to folders", "--print"),
