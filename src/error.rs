@@ -80,6 +80,11 @@ impl Error {
         Self(Box::new(Details { kind, message: message.into(), place: None, hint: None }))
     }
 
+    /// The error that a reader has passed off as the system's.
+    pub(crate) fn inside(cause: &std::io::Error) -> Option<Self> {
+        cause.get_ref()?.downcast_ref().cloned()
+    }
+
     /// Points at SQL, unless a narrower place is known already.
     #[must_use]
     pub fn at(mut self, span: &Span) -> Self {

@@ -13,13 +13,14 @@
 //! # Ok::<(), stoa::Error>(())
 //! ```
 //!
-//! The default features are `cli`, which only builds the `stoa` command, `excel`, `html` and `parquet`.
-//! Each can be turned off.
+//! The default features are `cli`, which only builds the `stoa` command, `excel`, `html`, `parquet`, `buckets`,
+//! `postgres` and `sqlite`. Each can be turned off.
 
 #![warn(missing_docs)]
 
 mod catalog;
 mod column;
+mod database;
 mod error;
 mod exec;
 mod expr;

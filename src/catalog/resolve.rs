@@ -13,7 +13,7 @@ use crate::runtime::lock;
 use crate::sql::ast::{Ident, Name, Property};
 use crate::sql::{parse_query, quoted};
 use crate::storage::commit::{ReadLock, Site};
-use crate::storage::folder_of;
+use crate::storage::{folder_of, is_in_bucket};
 
 /// Keeps plans, which are walked by recursion, within the stack.
 const MAX_VIEW_DEPTH: usize = 500;
@@ -163,7 +163,11 @@ impl Catalog {
 
     fn open_source(&self, mut source: FileSource) -> Result<Arc<dyn Table>> {
         let local = self.files.mounts.resolve(&source.path)?;
-        let start = self.entered.last().and_then(|view| view.folder.clone()).filter(|_| local == source.path);
+        let start = self
+            .entered
+            .last()
+            .and_then(|view| view.folder.clone())
+            .filter(|_| local == source.path && !is_in_bucket(&local));
         source.path = start.unwrap_or_default().join(local).to_string_lossy().into();
         if lock(&self.used).paths.insert(source.path.clone()) {
             self.hold_folder(&source.path)?;

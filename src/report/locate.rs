@@ -1,10 +1,9 @@
 //! Finds the files of a report's input.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::declaration::Input;
-use crate::{Error, Result};
+use crate::{Error, Result, Session, storage};
 
 /// The extensions of files that hold a table. Any other file in the folder is passed over.
 const DATA: [&str; 5] = [".csv", ".tsv", ".txt", ".parquet", ".xlsx"];
@@ -42,13 +41,13 @@ impl Sources {
     }
 
     /// The sets of paths that could each be the input: one for each of its names that some file has.
-    pub(super) fn candidates(&self, input: &Input) -> Result<Vec<Vec<String>>> {
+    pub(super) fn candidates(&self, input: &Input, session: &Session) -> Result<Vec<Vec<String>>> {
         let given = self.tables.iter().filter(|(name, _)| name.eq_ignore_ascii_case(&input.name));
         let given: Vec<_> = given.map(|(_, path)| path.clone()).collect();
         if !given.is_empty() {
             return Ok(vec![given]);
         }
-        let entries = self.folder.as_deref().map_or(Ok(Vec::new()), list)?;
+        let entries = self.folder.as_deref().map_or(Ok(Vec::new()), |folder| list(folder, session))?;
         let names: Vec<_> =
             [&input.name].into_iter().chain(&input.other_names).map(|name| name.to_lowercase()).collect();
         // An input with a pattern among its names is meant to be many files.
@@ -96,18 +95,15 @@ pub fn ambiguous(input: &Input, paths: &[String]) -> Error {
 }
 
 /// The folder's data files and subfolders, in the order of their stems.
-fn list(folder: &Path) -> Result<Vec<Entry>> {
-    let paths = fs::read_dir(folder)
-        .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>());
-    let entry = |path: PathBuf| {
+fn list(folder: &Path, session: &Session) -> Result<Vec<Entry>> {
+    let entry = |storage::Entry { path, is_folder }| {
         let name = path.file_name()?.to_str()?.to_lowercase();
         let unpacked = PACKED.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name);
         let stem = DATA.iter().find_map(|ending| unpacked.strip_suffix(ending));
-        let stem = stem.or((path.is_dir() || !unpacked.contains('.')).then_some(unpacked))?;
+        let stem = stem.or((is_folder || !unpacked.contains('.')).then_some(unpacked))?;
         Some(Entry { stem: stem.into(), path })
     };
-    let mut entries: Vec<_> =
-        paths.map_err(|cause| Error::from(cause).in_file(folder))?.into_iter().filter_map(entry).collect();
+    let mut entries: Vec<_> = session.folder_entries(folder)?.into_iter().filter_map(entry).collect();
     entries.sort_by(|a, b| (&a.stem, &a.path).cmp(&(&b.stem, &b.path)));
     Ok(entries)
 }

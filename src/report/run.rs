@@ -118,7 +118,7 @@ impl Report {
 /// Of the sets of files that have one of the input's names, the one that also has its columns.
 fn resolve(session: &mut Session, input: &Input, sources: &Sources) -> Result<Vec<Mapping>> {
     let (mut fitting, mut first_failure) = (Vec::new(), None);
-    for paths in sources.candidates(input)? {
+    for paths in sources.candidates(input, session)? {
         match paths.iter().map(|path| map(session, input, sources, path)).collect() {
             Ok(mappings) => fitting.push((paths.join(" + "), mappings)),
             Err(error) => first_failure = first_failure.or(Some(error)),

@@ -54,6 +54,11 @@ impl Confinement {
         }
     }
 
+    /// A confined session reaches no other machine, nor any server on this one.
+    pub fn check_network(&self, address: &str) -> Result<()> {
+        if self.is_set() { Err(outside(Path::new(address))) } else { Ok(()) }
+    }
+
     /// Fails if the part of a glob from its first wildcard on could climb, since `.*` also matches `..`.
     pub fn check_wildcards(&self, pattern: &Path, root: &Path) -> Result<()> {
         let mut names = pattern.iter().skip(root.iter().count());

@@ -64,9 +64,13 @@ impl Runtime {
         Ok(())
     }
 
+    pub fn with_threads(&self, threads: usize) -> Self {
+        Self { threads, ..self.clone() }
+    }
+
     /// This runtime with no more threads than a pass over `rows` rows pays for.
     pub fn for_rows(&self, rows: usize) -> Self {
-        Self { threads: self.threads.min(1 + rows / (4 * self.batch_rows)), ..self.clone() }
+        self.with_threads(self.threads.min(1 + rows / (4 * self.batch_rows)))
     }
 
     /// Whether one worker's piece of state is so large that a few like it would crowd out everything else.

@@ -83,7 +83,10 @@ pub fn explain(job: &Job, statement: &Statement, analyze: bool) -> Result<Answer
 
 /// One setting or all, with secrets hidden.
 pub fn show_settings(state: &State, key: Option<&str>) -> Answer {
-    let row = |(key, value): (&str, &str)| [key.into(), if is_secret_name(key) { MASK.into() } else { redact(value) }];
+    let is_secret =
+        |key: &str, value: &str| is_secret_name(key) || state.connections.is_password(value.trim_matches(['"', '\'']));
+    let row =
+        |(key, value): (&str, &str)| [key.into(), if is_secret(key, value) { MASK.into() } else { redact(value) }];
     let rows = match key {
         None => state.settings.iter().map(row).collect(),
         Some(key) => {

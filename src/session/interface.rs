@@ -18,7 +18,7 @@ use crate::error::{Error, Result};
 use crate::format::{MemoryTable, refuse_repeats};
 use crate::plan::ColumnIds;
 use crate::runtime::{Confinement, MemoryBudget, Monitor, STACK_BYTES};
-use crate::sql;
+use crate::{sql, storage};
 
 /// Runs SQL, and keeps its temporary tables, views, variables and settings from one call to the next.
 ///
@@ -141,7 +141,7 @@ impl Session {
 
     /// Lets SQL read and write only in these folders, which must exist, and hides the environment from `${env:…}`.
     ///
-    /// That holds for mounts and the warehouse too. Any other path, link, device or pipe fails with
+    /// That holds for mounts and the warehouse too. Any other path, link, device or pipe, and any bucket or server, fails with
     /// [`PermissionDenied`](std::io::ErrorKind::PermissionDenied). No statement can lift it.
     ///
     /// ```
@@ -290,6 +290,13 @@ impl Session {
     /// A handle that tells how far the session's work has come.
     pub fn monitor(&self) -> Monitor {
         self.0.runtime.monitor.clone()
+    }
+
+    /// All that lies directly in a folder, which may be mounted or in a bucket.
+    pub(crate) fn folder_entries(&self, folder: &Path) -> Result<Vec<storage::Entry>> {
+        self.0.runtime.cancelled.store(false, Relaxed);
+        let resolved = folder.to_str().map(|path| self.0.mounts.resolve(path)).transpose()?;
+        storage::folder_entries(resolved.as_ref().map_or(folder, Path::new), &self.0.runtime)
     }
 
     fn advance(

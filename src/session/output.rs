@@ -11,9 +11,10 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::format::write::{Document, Encoder, Format, Layout, Outline, Part, Recipe, Screen};
 use crate::format::{Chart, Piece, Section, Writer};
 use crate::runtime::{Ledger, Read, Runtime, lock};
-use crate::sql::ast::Name;
-use crate::sql::parse_name;
+use crate::sql::ast::ResultTable;
+use crate::sql::parse_result_table;
 use crate::storage::output::{Packer, StagedFile, open_stream};
+use crate::storage::{is_in_bucket, read_only};
 
 /// Small pieces are gathered to this size, so that a selective query does not make a system call for each row.
 const BUFFER_BYTES: usize = 64 << 10;
@@ -67,7 +68,7 @@ enum Target<'a> {
     Stream(Box<dyn Write + Send + 'a>),
     File(StagedFile),
     /// The session stores the result, since only it knows the warehouse.
-    Table(Name),
+    Table(ResultTable),
 }
 
 impl<'a> Output<'a> {
@@ -88,11 +89,16 @@ impl<'a> Output<'a> {
     ///
     /// The table is made if it is missing. Otherwise it keeps its definition, and the result is written as by
     /// `INSERT OVERWRITE … BY NAME`.
+    ///
+    /// A table in a database is named as in Byzer's `save overwrite`: ``jdbc.`totals` where url="jdbc:sqlite:shop.db"``.
     pub fn table(name: &str) -> Result<Self> {
-        Ok(Self::to(Target::Table(parse_name(name)?), Recipe::plain(Format::Csv)))
+        Ok(Self::to(Target::Table(parse_result_table(name)?), Recipe::plain(Format::Csv)))
     }
 
     pub(super) fn file_by(path: &Path, mut recipe: Recipe) -> Result<Self> {
+        if is_in_bucket(path) {
+            return Err(read_only(&path.to_string_lossy()));
+        }
         let open = || match open_stream(path)? {
             Some(stream) => Ok(Target::Stream(Box::new(stream))),
             None => StagedFile::create(path).map(Target::File),
@@ -200,10 +206,10 @@ impl<'a> Output<'a> {
     }
 
     /// The table that the next result is to be stored in, if that is where it goes.
-    pub(super) fn next_table(&mut self) -> Result<Option<Name>> {
+    pub(super) fn next_table(&mut self) -> Result<Option<ResultTable>> {
         let Target::Table(name) = &self.target else { return Ok(None) };
         if std::mem::replace(&mut self.progress.results, 1) > 0 {
-            return Err(Error::sql(format!("there are several results, but `{name}` holds only the first")));
+            return Err(Error::sql("there are several results, but the table holds only the first"));
         }
         Ok(Some(name.clone()))
     }

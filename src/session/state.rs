@@ -8,6 +8,7 @@ use crate::catalog::{
     Catalog, Change, DEFAULT_DATABASE, Definitions, FileCache, OpenFiles, TableChange, TableName, Warehouse,
 };
 use crate::column::Value;
+use crate::database::Connections;
 use crate::error::Result;
 use crate::format::csv::CsvOptions;
 use crate::function::Context;
@@ -27,6 +28,7 @@ pub struct State {
     /// `None` until USE chooses one.
     pub database: Option<String>,
     pub mounts: Mounts,
+    pub connections: Connections,
     pub runtime: Runtime,
     pub engine: Option<Arc<dyn Engine>>,
     /// Whether the running script is Byzer's.

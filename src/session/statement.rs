@@ -37,6 +37,10 @@ pub fn run(state: &mut State, statement: Statement) -> Result<Option<Answer>> {
         Kind::SetTimeZone(zone) => done(state.set(TIME_ZONE, &zone.unwrap_or_else(local_zone))),
         Kind::Reset(key) => done(state.settings.reset(key.as_deref())),
         Kind::Use(database) => done(state.use_database(&database)),
+        Kind::Connect { name, options } => {
+            state.connections.define(&name.text, options);
+            Ok(None)
+        }
 
         Kind::CreateView(view) if view.temporary => done(define::create_view(state, *view)),
         Kind::CreateTable(table) if table.temporary => done(define::create_table(state, &table)),

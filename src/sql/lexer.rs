@@ -46,7 +46,7 @@ pub struct Token {
 const LONG_SYMBOLS: [&str; 14] = ["<=>", "<=", ">=", "<>", "!=", "==", "!<", "!>", "<<", "||", "|>", "::", "=>", "->"];
 
 /// The statements in which `'''` opens a block. Elsewhere it is a string that starts with a quote.
-const TAKES_BLOCKS: [&str; 4] = ["set", "load", "save", "!"];
+const TAKES_BLOCKS: [&str; 5] = ["set", "load", "save", "connect", "!"];
 
 /// The tokens of any text, finished or not, without white space and comments.
 pub struct Lexer<'a> {

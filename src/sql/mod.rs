@@ -11,7 +11,7 @@ mod redact;
 mod script;
 mod variables;
 
-use ast::{ColumnDefinition, Expr, Name, Query, Statement};
+use ast::{ColumnDefinition, Expr, Query, ResultTable, Statement};
 pub use lexer::{Lexer, Token, TokenKind};
 use parser::Parser;
 pub use parser::with_stack;
@@ -41,9 +41,9 @@ pub fn parse_expr(text: &str) -> Result<Expr> {
     parser("", text).whole(Parser::expr)
 }
 
-/// Parses `orders` or `shop.orders`.
-pub fn parse_name(text: &str) -> Result<Name> {
-    parser("", text).whole(Parser::name)
+/// Parses `shop.orders`, or ``jdbc.`orders` `` and its options.
+pub fn parse_result_table(text: &str) -> Result<ResultTable> {
+    parser("", text).whole(Parser::result_table).map_err(redact_error)
 }
 
 /// Parses `id INT, name STRING`.

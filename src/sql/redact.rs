@@ -40,8 +40,10 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
     let value = format!(r"(?:{STRING}|[^\s;,)])+");
     Patterns {
         secrets: [
-            regex(r#"://([^\s/:@'"`]*:[^\s"`]*)@"#),
-            regex(&format!(r#"[?&][\w.-]*{SECRET}=((?:[^&"'`\n]|["'`][^\s;,)"'`])+)"#)),
+            // Digits and a slash are a port, and then the `@` is in the path.
+            regex(r#"://([^\s/:@'"`]*:(?:\d*|(?:/|\d*[^\d/\s"`])[^\s"`]*))@"#),
+            // The rest of the URL goes too, in case an `&` in the password is not escaped.
+            regex(&format!(r#"[?&][\w.-]*{SECRET}=((?:[^"'`\n]|["'`][^\s;,)"'`])+)"#)),
             regex(&format!(r#"(?:^|[^?&\w.-])[\w.-]*{SECRET}['"`]?\s*(?:=>|==?)\s*({value})"#)),
             regex(&format!(r#"[(,]\s*['"`]?[\w.-]*{SECRET}['"`]?\s+({STRING}+)"#)),
         ],
@@ -144,7 +146,7 @@ mod tests {
             r#"connect jdbc where password=«"never closed as d;»"#,
             r#"connect jdbc where password=«"a"b" as d»"#,
             r#"connect jdbc where password=«“a b”» as d"#,
-            r#"save t as jdbc.`t` where url="jdbc:postgresql://h/d?user=u&password=«it's a b»&ssl=true";"#,
+            r#"save t as jdbc.`t` where url="jdbc:postgresql://h/d?user=u&password=«it's a&b»";"#,
             "jdbc:postgresql://h/d?password=«x»",
             "select * from 'obs://«AK:s/k+@x»@bucket/a.csv'",
             "-- set fs.obs.secret.key = «a b»\nset fs.s3a.access.key='«k»'; set db_pw=«x»; set month=5",
@@ -152,11 +154,11 @@ mod tests {
             r#"set m='''connect jdbc where password="«x»" as d''';"#,
             r#"set x="«y»"; set z="z"; connect jdbc where password="${x}" as d"#,
             r#"connect jdbc where password="${env:PGPASSWORD}" as d"#,
-            "select password, pass from 's3://b/a@b.csv' where pass = 1 and token = 'x' and secretary = 'y'",
+            "select password, pass from 'hdfs://b:8020/a@b.csv' where pass = 1 and token = 'x' and secretary = 'y'",
         ];
+        let marked = Regex::new("«.*?»").unwrap();
         for case in cases {
-            let expected = Regex::new("«.*?»").unwrap().replace_all(case, MASK);
-            assert_eq!(redact(&case.replace(['«', '»'], "")), expected);
+            assert_eq!(redact(&case.replace(['«', '»'], "")), marked.replace_all(case, MASK));
         }
     }
 }

@@ -125,7 +125,8 @@ fn split(name: &str, text: &str, macro_depth: usize) -> Vec<Pending> {
 fn is_byzer_only(text: &str) -> bool {
     let word = |token: Token| &text[token.range];
     let (before_last, _) = Lexer::new(text).map(word).fold(("", ""), |(_, last), next| (last, next));
-    let is_candidate = |word: &str| ["!", "set", "load", "save"].iter().any(|first| word.eq_ignore_ascii_case(first));
+    let is_candidate =
+        |word: &str| ["!", "set", "load", "save", "connect"].iter().any(|first| word.eq_ignore_ascii_case(first));
     if !before_last.eq_ignore_ascii_case("as") && !Lexer::new(text).map(word).next().is_some_and(is_candidate) {
         return false;
     }

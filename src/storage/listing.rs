@@ -1,11 +1,15 @@
 //! From a path, glob or folder to the data files that it stands for.
 
 use std::fs;
+use std::io::{self, Seek};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use super::bucket::{self, Object, ObjectReader, is_in_bucket};
+use super::names::{Entry, invalid_glob, is_glob, is_hidden, left_out, with_any_case_extension};
 use super::partition;
 use crate::error::{Error, ErrorKind, Result};
-use crate::runtime::Runtime;
+use crate::runtime::{FileVersion, Runtime};
 use crate::sql::ast::same_name;
 
 /// A file that holds rows.
@@ -14,13 +18,49 @@ pub struct DataFile {
     pub path: PathBuf,
     /// The keys and values of the `key=value` folders above it, outermost first.
     pub partition: Vec<(String, Option<String>)>,
+    /// Set if it lies in a bucket. Its path is then a URL.
+    pub object: Option<Arc<Object>>,
+}
+
+impl DataFile {
+    /// A local file, or any folder.
+    pub fn new(path: impl Into<PathBuf>, partition: Vec<(String, Option<String>)>) -> Self {
+        Self { path: path.into(), partition, object: None }
+    }
+
+    /// The stored size. A pipe has none.
+    pub fn size(&self) -> Option<u64> {
+        let local = || self.path.metadata().ok().filter(fs::Metadata::is_file).map(|file| file.len());
+        self.object.as_ref().map(|object| object.size()).or_else(local)
+    }
+
+    /// The file itself, which the statement then watches for changes, or a temporary copy of the object.
+    pub fn on_disk(&self, runtime: &Runtime) -> Result<fs::File> {
+        let open = || -> io::Result<fs::File> {
+            let Some(object) = &self.object else {
+                let file = fs::File::open(&self.path)?;
+                runtime.watch.add(&FileVersion::new(&self.path, &file.metadata()?));
+                return Ok(file);
+            };
+            let mut copy = tempfile::tempfile()?;
+            io::copy(&mut ObjectReader::new(object), &mut copy)?;
+            copy.rewind().map(|()| copy)
+        };
+        open().map_err(|cause| Error::inside(&cause).unwrap_or_else(|| unreadable(&self.path, &cause)))
+    }
+}
+
+/// The runtime under which to open files like this one. Opening an object is mostly waiting, so many threads share that.
+pub fn runtime_for_opening(first: Option<&DataFile>, runtime: &Runtime) -> Runtime {
+    let has_objects = first.is_some_and(|file| is_in_bucket(&file.path));
+    runtime.with_threads(if has_objects { bucket::PARALLEL_REQUESTS } else { runtime.threads })
 }
 
 /// The files of `path`, in order of name. There is at least one.
 pub fn list(path: &str, runtime: &Runtime) -> Result<Vec<DataFile>> {
     let files = find(Path::new(path), runtime)?;
     if files.is_empty() {
-        let none = Error::of_kind(ErrorKind::Io(std::io::ErrorKind::NotFound), format!("`{path}` gives no data file"));
+        let none = Error::of_kind(ErrorKind::Io(io::ErrorKind::NotFound), format!("`{path}` gives no data file"));
         return Err(none.hint("empty files, and names that start with `_` or `.`, are skipped"));
     }
     Ok(files)
@@ -31,28 +71,54 @@ pub fn list(path: &str, runtime: &Runtime) -> Result<Vec<DataFile>> {
 /// A name that exists is never taken for a glob, and a file that is named outright is never skipped.
 pub fn find(named: &Path, runtime: &Runtime) -> Result<Vec<DataFile>> {
     let (path, mut files) = (named.to_string_lossy(), Vec::new());
+    if is_in_bucket(named) {
+        return find_objects(&path, runtime);
+    }
     runtime.confinement.check(named)?;
     match fs::metadata(named) {
         Ok(found) if found.is_dir() => add_folder(named, named, &mut files, runtime)?,
-        Ok(_) => files.push(DataFile { path: named.into(), partition: Vec::new() }),
+        Ok(_) => files.push(DataFile::new(named, Vec::new())),
         Err(_) if is_glob(&path) => add_matches(&path, &mut files, runtime)?,
         Err(cause) => return Err(unreadable(named, &cause)),
     }
     Ok(files)
 }
 
+fn find_objects(url: &str, runtime: &Runtime) -> Result<Vec<DataFile>> {
+    let objects = bucket::listing::find(url, runtime)?.ok_or_else(|| missing(Path::new(url)))?;
+    let named = Path::new(url);
+    let file = |object: Object| {
+        let path = object.url();
+        let root = if path.starts_with(named) { named.into() } else { glob_root(url) };
+        DataFile { partition: partition_below(&root, &path), path, object: Some(Arc::new(object)) }
+    };
+    let mut files = objects.into_iter().map(file).collect();
+    sort(&mut files);
+    Ok(files)
+}
+
+/// All that lies directly in a folder, in no order.
+pub fn folder_entries(folder: &Path, runtime: &Runtime) -> Result<Vec<Entry>> {
+    if is_in_bucket(folder) {
+        return bucket::listing::entries(&folder.to_string_lossy(), runtime)?.ok_or_else(|| missing(folder));
+    }
+    runtime.confinement.check(folder)?;
+    let entry = |entry: io::Result<fs::DirEntry>| {
+        let (kind, path) = entry.map(|entry| (entry.file_type(), entry.path()))?;
+        Ok(Entry { is_folder: kind.is_ok_and(|kind| kind.is_dir()) || path.is_dir(), path })
+    };
+    fs::read_dir(folder).and_then(|entries| entries.map(entry).collect()).map_err(|cause| unreadable(folder, &cause))
+}
+
 /// The subfolders that are named `key=…`, in no order, and whatever else is there and not hidden.
-pub fn partition_folders(folder: &DataFile, key: &str) -> Result<(Vec<DataFile>, Vec<PathBuf>)> {
+pub fn partition_folders(folder: &DataFile, key: &str, runtime: &Runtime) -> Result<(Vec<DataFile>, Vec<PathBuf>)> {
     let (mut found, mut others) = (Vec::new(), Vec::new());
-    let failed = |cause| unreadable(&folder.path, &cause);
-    for entry in fs::read_dir(&folder.path).map_err(failed)? {
-        let entry = entry.map_err(failed)?;
-        let (name, path) = (entry.file_name(), entry.path());
-        let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir()) || path.is_dir();
-        match partition::parse_folder(&name.to_string_lossy()) {
-            _ if is_hidden(&name.to_string_lossy()) => {}
+    for Entry { path, is_folder } in folder_entries(&folder.path, runtime)? {
+        let name = name_of(&path);
+        match partition::parse_folder(&name) {
+            _ if is_hidden(&name) => {}
             Some(pair) if is_folder && same_name(&pair.0, key) => {
-                found.push(DataFile { path, partition: folder.partition.iter().cloned().chain([pair]).collect() });
+                found.push(DataFile::new(path, folder.partition.iter().cloned().chain([pair]).collect()));
             }
             _ => others.push(path),
         }
@@ -71,33 +137,28 @@ pub fn glob_root(pattern: &str) -> PathBuf {
     Path::new(pattern).iter().take_while(|name| !is_glob(&name.to_string_lossy())).collect()
 }
 
-pub fn is_glob(path: &str) -> bool {
-    path.contains(['*', '?', '['])
-}
-
-pub fn is_hidden(name: &str) -> bool {
-    name.starts_with('.') || name.starts_with('_') && !name.contains('=')
-}
-
 pub fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-pub fn entries(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
-    let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+pub fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
     paths.sort();
     Ok(paths)
 }
 
-pub fn unreadable(path: &Path, cause: &std::io::Error) -> Error {
+pub fn unreadable(path: &Path, cause: &io::Error) -> Error {
     let kind = ErrorKind::Io(cause.kind());
-    if cause.kind() != std::io::ErrorKind::NotFound {
+    if cause.kind() != io::ErrorKind::NotFound {
         return Error::of_kind(kind, format!("cannot read `{}`: {cause}", path.display()));
     }
     let folder = path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
     let siblings = entries(folder).unwrap_or_default();
-    Error::of_kind(kind, format!("no file or folder `{}`", path.display()))
-        .suggest(&name_of(path), siblings.iter().map(|sibling| name_of(sibling)))
+    missing(path).suggest(&name_of(path), siblings.iter().map(|sibling| name_of(sibling)))
+}
+
+fn missing(path: &Path) -> Error {
+    Error::of_kind(ErrorKind::Io(io::ErrorKind::NotFound), format!("no file or folder `{}`", path.display()))
 }
 
 fn add_folder(root: &Path, folder: &Path, files: &mut Vec<DataFile>, runtime: &Runtime) -> Result<()> {
@@ -108,7 +169,7 @@ fn add_folder(root: &Path, folder: &Path, files: &mut Vec<DataFile>, runtime: &R
         }
         runtime.confinement.check(&path)?;
         if path.is_dir() && partition::parse_folder(&name).is_none() {
-            runtime.note(format!("the subfolder `{}` was left out: it is not named key=value", path.display()));
+            runtime.note(left_out(&path));
         } else {
             add(root, path, files, runtime)?;
         }
@@ -122,11 +183,14 @@ fn add(root: &Path, path: PathBuf, files: &mut Vec<DataFile>, runtime: &Runtime)
         return add_folder(root, &path, files, runtime);
     }
     if found.is_file() && found.len() > 0 {
-        let folders = below(root, path.parent().unwrap_or(root));
-        let partition = folders.filter_map(|name| partition::parse_folder(&name)).collect();
-        files.push(DataFile { path, partition });
+        let partition = partition_below(root, &path);
+        files.push(DataFile::new(path, partition));
     }
     Ok(())
+}
+
+fn partition_below(root: &Path, file: &Path) -> Vec<(String, Option<String>)> {
+    below(root, file.parent().unwrap_or(root)).filter_map(|name| partition::parse_folder(&name)).collect()
 }
 
 /// The names that lead from `root` down to `path`.
@@ -138,8 +202,7 @@ fn below<'a>(root: &Path, path: &'a Path) -> impl Iterator<Item = std::borrow::C
 fn add_matches(pattern: &str, files: &mut Vec<DataFile>, runtime: &Runtime) -> Result<()> {
     let root = glob_root(pattern);
     runtime.confinement.check_wildcards(Path::new(pattern), &root)?;
-    let matches = glob::glob(&with_any_case_extension(pattern))
-        .map_err(|cause| Error::sql(format!("`{pattern}` is not a valid glob: {}", cause.msg)))?;
+    let matches = glob::glob(&with_any_case_extension(pattern)).map_err(|cause| invalid_glob(pattern, &cause))?;
     for path in matches {
         let path = path.or_else(|cause| {
             runtime.confinement.check(cause.path()).and(Err(unreadable(cause.path(), cause.error())))
@@ -149,19 +212,12 @@ fn add_matches(pattern: &str, files: &mut Vec<DataFile>, runtime: &Runtime) -> R
             add(&root, path, files, runtime)?;
         }
     }
-    // `**` matches a folder and also what is in it.
-    files.sort_by(|a, b| a.path.cmp(&b.path));
-    files.dedup_by(|a, b| a.path == b.path);
+    sort(files);
     Ok(())
 }
 
-/// Turns `*.csv` into `*.[cC][sS][vV]`.
-fn with_any_case_extension(pattern: &str) -> String {
-    let tail = pattern.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '.').len();
-    let (stem, extension) = pattern.split_at(pattern[tail..].find('.').map_or(pattern.len(), |dot| tail + dot));
-    let either = |c: char| match c.is_ascii_alphabetic() {
-        true => format!("[{}{}]", c.to_ascii_lowercase(), c.to_ascii_uppercase()),
-        false => c.to_string(),
-    };
-    stem.to_owned() + &extension.chars().map(either).collect::<String>()
+/// Also drops repeats, since `**` matches a folder and what is in it.
+fn sort(files: &mut Vec<DataFile>) {
+    files.sort_by(|a, b| a.path.cmp(&b.path));
+    files.dedup_by(|a, b| a.path.as_os_str() == b.path.as_os_str());
 }

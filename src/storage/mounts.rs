@@ -1,8 +1,10 @@
-//! From the paths that a cluster's script names, such as `obs://bucket/x`, to local ones.
+//! From the paths that a cluster's script names, such as `obs://bucket/x`, to those that Stoa opens.
 
 use std::path::{Path, PathBuf};
 
+use super::bucket::{is_in_bucket, mount_hint};
 use crate::error::{Error, Result};
+use crate::sql::redact;
 
 /// Local folders that stand in for URLs. The longest URL that fits is used.
 #[derive(Clone, Default)]
@@ -15,7 +17,7 @@ impl Mounts {
 
     /// A form of `path` that means the same from any working folder, and follows its mount if that moves.
     pub fn anchored(&self, path: &str) -> Result<String> {
-        match self.resolve(path)? == path {
+        match self.resolve(path)? == path && !is_in_bucket(path) {
             true => Ok(std::path::absolute(path)?.to_string_lossy().into()),
             false => Ok(path.into()),
         }
@@ -30,8 +32,18 @@ impl Mounts {
         self.0.iter().find_map(below)
     }
 
-    /// The local path. It is `path` itself unless that is mounted or a `file:` URL.
+    /// The local path to write.
+    pub fn writable(&self, path: &str) -> Result<PathBuf> {
+        let resolved = self.resolve(path)?;
+        if is_in_bucket(&resolved) { Err(read_only(&resolved)) } else { Ok(resolved.into()) }
+    }
+
+    /// The local path, or else a bucket's URL. It is `path` itself unless that is mounted or a `file:` URL.
     pub fn resolve(&self, path: &str) -> Result<String> {
+        if split_url(path).is_some() && path.contains('@') && redact(path) != path {
+            let error = Error::sql("a path cannot hold keys or a password");
+            return Err(error.hint("set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY instead"));
+        }
         let below = |(url, folder): &(String, PathBuf)| {
             let rest = path.strip_prefix(url).filter(|rest| rest.is_empty() || rest.starts_with('/'))?;
             Some((url.len(), folder.join(rest.trim_start_matches('/'))))
@@ -42,14 +54,22 @@ impl Mounts {
         match split_url(path) {
             None => Ok(path.into()),
             Some(("file", rest)) => Ok(rest.strip_prefix("//").unwrap_or(rest).into()),
-            Some((scheme, rest)) => {
-                let host = rest.trim_start_matches('/').split('/').next().unwrap_or_default();
-                let slashes = &rest[..rest.len() - rest.trim_start_matches('/').len()];
-                let hint = format!("read it from a local copy with --mount {scheme}:{slashes}{host}=FOLDER");
-                Err(Error::sql(format!("`{path}` is not on this machine")).hint(hint))
-            }
+            Some(_) if is_in_bucket(path) => Ok(path.into()),
+            Some(_) => Err(Error::sql(format!("`{path}` is not on this machine")).hint(mount_hint(root_of(path)))),
         }
     }
+}
+
+/// The refusal to write at a bucket's URL.
+pub fn read_only(url: &str) -> Error {
+    let hint = format!("write to a local folder and upload that, or {}", mount_hint(root_of(url)));
+    Error::sql(format!("cannot write `{url}`: Stoa only reads buckets")).hint(hint)
+}
+
+/// A URL up to the end of its host.
+fn root_of(url: &str) -> &str {
+    let from_host = split_url(url).map_or(url, |(_, rest)| rest.trim_start_matches('/'));
+    &url[..url.len() - from_host.len() + from_host.find('/').unwrap_or(from_host.len())]
 }
 
 /// The scheme of a URL, and what follows its colon.
@@ -72,7 +92,9 @@ mod tests {
             ("obs://b/x.csv", Some("all/x.csv")),
             ("obs://b/raw//x.csv", Some("raw/x.csv")),
             ("obs://b/rawer", Some("all/rawer")),
-            ("obs://bb/x.csv", None),
+            ("obs://bb/x.csv", Some("obs://bb/x.csv")),
+            ("obs://key:secret@b/x.csv", None),
+            ("hdfs://b/x.csv", None),
             ("s3://any/x", Some("s3/any/x")),
             ("/user/hive/t", Some("hive/t")),
             ("file:///tmp/x", Some("/tmp/x")),

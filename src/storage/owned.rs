@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::listing::{entries, is_hidden, name_of, unreadable};
+use super::listing::{entries, name_of, unreadable};
+use super::names::is_hidden;
 use super::partition::parse_folder;
 use crate::error::{Error, Result};
 

@@ -1,4 +1,4 @@
-//! A file or pipe that can be read from its start any number of times, with compression and encoding undone.
+//! A file, pipe or object that can be read from its start any number of times, with compression and encoding undone.
 
 use std::fs;
 use std::io::{self, BufReader, Read};
@@ -7,7 +7,10 @@ use std::sync::Arc;
 
 use encoding_rs::{Encoding, UTF_8};
 
+use super::bucket::{Object, ObjectReader};
+use super::listing::DataFile;
 use super::mapped::Mapped;
+use super::output::Packing;
 use super::spool::Spool;
 use super::transcode::Transcoder;
 use crate::error::Error;
@@ -23,14 +26,6 @@ const BUFFER_BYTES: usize = 32 << 10;
 type Stream = Box<dyn Read + Send>;
 
 /// `magic` is a file's first four bytes.
-pub fn is_gzip(magic: &[u8]) -> bool {
-    magic.starts_with(GZIP_MAGIC)
-}
-
-pub fn is_zstd(magic: &[u8]) -> bool {
-    magic == ZSTD_MAGIC || magic == ZSTD_SKIPPED_MAGIC
-}
-
 pub struct Source {
     path: PathBuf,
     stored: Stored,
@@ -41,6 +36,7 @@ enum Stored {
     /// Without a mapping, the file is opened anew for each reader.
     File(Arc<FileVersion>, Option<Mapped>),
     Pipe(Spool),
+    Object(Arc<Object>),
     /// Text that was made from a sheet of the file.
     #[cfg(feature = "excel")]
     Sheet(Spool, Sheet),
@@ -69,7 +65,10 @@ pub enum Text {
 
 impl Source {
     /// With `hold`, every reader sees this very file even if it is replaced. A process can hold only so many.
-    pub fn open(path: &Path, hold: bool) -> io::Result<Self> {
+    pub fn open(DataFile { path, object, .. }: &DataFile, hold: bool) -> io::Result<Self> {
+        if let Some(object) = object {
+            return Ok(Self { path: path.clone(), stored: Stored::Object(object.clone()), size: Some(object.size()) });
+        }
         let metadata = fs::metadata(path)?;
         let stored = match metadata.is_file() {
             true => {
@@ -119,20 +118,34 @@ impl Source {
         self.size
     }
 
-    /// The text as UTF-8, unchecked. A byte order mark overrules `encoding`.
-    pub fn text(&self, encoding: Option<&'static Encoding>) -> io::Result<Text> {
-        let mut text = match &self.stored {
+    fn bytes(&self) -> io::Result<Text> {
+        Ok(match &self.stored {
             Stored::File(version, held) => Text::Mapped(held.clone().map_or_else(|| Mapped::open(version), Ok)?),
             Stored::Pipe(spool) => Text::Stream(Box::new(spool.clone())),
             #[cfg(feature = "excel")]
             Stored::Sheet(spool, _) => Text::Stream(Box::new(spool.clone())),
+            Stored::Object(object) => Text::Stream(Box::new(ObjectReader::new(object))),
+        })
+    }
+
+    /// The compression that the first bytes show.
+    pub fn packing(&self) -> io::Result<Packing> {
+        Ok(packing(&self.head()?))
+    }
+
+    /// The first four bytes as they are stored.
+    pub fn head(&self) -> io::Result<Vec<u8>> {
+        self.bytes()?.peek()
+    }
+
+    /// The text as UTF-8, unchecked. A byte order mark overrules `encoding`.
+    pub fn text(&self, encoding: Option<&'static Encoding>) -> io::Result<Text> {
+        let mut text = self.bytes()?;
+        text = match packing(&text.peek()?) {
+            Packing::Gzip => Text::Stream(Box::new(flate2::read::MultiGzDecoder::new(text.into_stream()))),
+            Packing::Zstd => Text::Stream(Box::new(zstd::Decoder::new(text.into_stream())?)),
+            Packing::Plain => text,
         };
-        let magic = text.peek()?;
-        if is_gzip(&magic) {
-            text = Text::Stream(Box::new(flate2::read::MultiGzDecoder::new(text.into_stream())));
-        } else if is_zstd(&magic) {
-            text = Text::Stream(Box::new(zstd::Decoder::new(text.into_stream())?));
-        }
         let (encoding, mark) = Encoding::for_bom(&text.peek()?).unwrap_or((encoding.unwrap_or(UTF_8), 0));
         text.skip(mark as u64)?;
         if encoding == UTF_8 {
@@ -140,6 +153,14 @@ impl Source {
         }
         let input = BufReader::with_capacity(BUFFER_BYTES, text.into_stream());
         Ok(Text::Stream(Box::new(Transcoder::new(input, encoding))))
+    }
+}
+
+fn packing(magic: &[u8]) -> Packing {
+    match magic {
+        _ if magic.starts_with(GZIP_MAGIC) => Packing::Gzip,
+        ZSTD_MAGIC | ZSTD_SKIPPED_MAGIC => Packing::Zstd,
+        _ => Packing::Plain,
     }
 }
 

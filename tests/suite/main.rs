@@ -17,6 +17,8 @@ mod output;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod reading;
+#[cfg(all(feature = "buckets", feature = "excel", feature = "parquet", feature = "postgres", feature = "sqlite"))]
+mod remote;
 mod reports;
 mod round_trip;
 mod slt;

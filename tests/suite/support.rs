@@ -69,7 +69,12 @@ impl Folder {
 
     pub fn program(&self, program: &str, arguments: &[&str]) -> Command {
         let mut command = Command::new(program);
+        // No test may reach a store that this machine's user has set up.
+        for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"AWS_")) {
+            command.env_remove(name);
+        }
         command
+            .envs([("AWS_CONFIG_FILE", "/dev/null"), ("AWS_SHARED_CREDENTIALS_FILE", "/dev/null")])
             .env_remove("STOA_WAREHOUSE")
             .env_remove("STOA_REPORTS")
             .current_dir(&self.0)

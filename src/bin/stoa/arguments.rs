@@ -152,7 +152,7 @@ pub struct Options {
     #[arg(short, long, value_name = "FILE", global = true)]
     pub output: Option<PathBuf>,
 
-    /// Store the result in this table, in place of its rows
+    /// Store the result in this table, in place of its rows; also jdbc.`table` where url="…"
     #[arg(long, value_name = "TABLE", global = true, conflicts_with_all = ["output", "format"])]
     pub into: Option<String>,
 

@@ -12,7 +12,7 @@ use crate::catalog::files::OpenFiles;
 use crate::error::{Error, Result};
 use crate::format::KeepAll;
 use crate::storage::commit::{ReadLock, Site, Turn, cannot_change};
-use crate::storage::{is_glob, own_contents};
+use crate::storage::{is_glob, is_in_bucket, own_contents, read_only};
 
 /// The turn to write a name. Begin it before reading anything, and let go of all that was read before committing.
 pub struct Change {
@@ -117,7 +117,9 @@ impl TableChange {
             fs::create_dir_all(&folder).map_err(cannot_change(&folder))?;
             return Ok(folder);
         }
-        if !root.is_dir() && (root.exists() || is_glob(&root.to_string_lossy())) {
+        if is_in_bucket(root) {
+            return Err(read_only(&root.to_string_lossy()));
+        } else if !root.is_dir() && (root.exists() || is_glob(&root.to_string_lossy())) {
             let error = Error::sql(format!("`{}` cannot be written: its location is not a folder", self.change.name));
             return Err(error.in_file(root));
         }

@@ -9,7 +9,7 @@ use crate::catalog::files::{FileSource, OpenFiles};
 use crate::column::{Batch, Zone};
 use crate::error::Result;
 use crate::format::{KeepAll, Pruner, Table, folder_column, partition_name};
-use crate::storage::{self, DataFile, parse_folder};
+use crate::storage::{self, DataFile, parse_folder, runtime_for_opening};
 
 pub struct Partition {
     /// The folders that Stoa would give it, such as `region=east/mon=1`, so `mon=01` and `MON=1` are one partition.
@@ -59,11 +59,18 @@ impl TableFolders {
 
     /// The files of the partitions that `pruner` leaves.
     pub fn files(&self, pruner: &dyn Pruner) -> Result<Vec<DataFile>> {
-        let mut files = Vec::new();
-        for partition in self.partitions(pruner)? {
-            files.extend(self.files_of(partition.folder)?);
-        }
-        Ok(files)
+        let folders = Vec::from_iter(self.partitions(pruner)?.into_iter().map(|partition| partition.folder));
+        self.list_each(folders, |folder| self.files_of(folder))
+    }
+
+    /// Lists folders side by side if that is mostly waiting.
+    fn list_each(
+        &self,
+        folders: Vec<DataFile>,
+        list: impl Fn(DataFile) -> Result<Vec<DataFile>> + Sync,
+    ) -> Result<Vec<DataFile>> {
+        let alone = self.files.runtime.with_threads(1);
+        Ok(runtime_for_opening(folders.first(), &alone).map(folders, list)?.into_iter().flatten().collect())
     }
 
     pub(super) fn files_of(&self, folder: DataFile) -> Result<Vec<DataFile>> {
@@ -82,7 +89,7 @@ impl TableFolders {
         for (name, location) in &self.table.exceptions {
             if let Some(location) = location {
                 let partition = name.split('/').filter_map(parse_folder).collect();
-                elsewhere.push(DataFile { path: self.files.mounts.resolve(location)?.into(), partition });
+                elsewhere.push(DataFile::new(self.files.mounts.resolve(location)?, partition));
             }
         }
         partitions.extend(self.named(self.pruned(elsewhere, self.table.partitioned_by.len(), pruner)?)?);
@@ -96,8 +103,7 @@ impl TableFolders {
         let is_there = self.table.location.is_some() || self.root.exists();
         let mut level = Vec::from_iter(is_there.then(|| self.top()));
         for (key, depth) in self.table.partitioned_by.iter().zip(1..) {
-            let below: Vec<_> = level.iter().map(|folder| self.subfolders(folder, key)).collect::<Result<_>>()?;
-            level = self.pruned(below.into_iter().flatten().collect(), depth, pruner)?;
+            level = self.pruned(self.list_each(level, |folder| self.subfolders(&folder, key))?, depth, pruner)?;
         }
         self.named(level)
     }
@@ -121,12 +127,11 @@ impl TableFolders {
     }
 
     fn top(&self) -> DataFile {
-        DataFile { path: self.root.clone(), partition: Vec::new() }
+        DataFile::new(&self.root, Vec::new())
     }
 
     fn subfolders(&self, folder: &DataFile, key: &str) -> Result<Vec<DataFile>> {
-        self.files.runtime.confinement.check(&folder.path)?;
-        let (found, others) = storage::partition_folders(folder, key)?;
+        let (found, others) = storage::partition_folders(folder, key, &self.files.runtime)?;
         if let Some(other) = others.iter().find(|other| self.notes_strays && !self.leads_to_location(other)) {
             let (path, table) = (other.display(), &self.table.name);
             self.files.runtime.note(format!("`{path}` was left out of `{table}`: it is not a `{key}=` folder"));

@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::format::folders::PathColumns;
 use crate::runtime::Runtime;
 use crate::runtime::simd::Level;
-use crate::storage::{DataFile, Source};
+use crate::storage::{DataFile, Source, runtime_for_opening};
 
 /// The most files that are kept mapped. Systems allow a process some tens of thousands of mappings.
 const HELD_FILES: usize = 4096;
@@ -57,8 +57,8 @@ impl Dataset {
             }
         }
         let holds = listed.len() <= HELD_FILES;
-        let open = |path: &Path| Source::open(path, holds).map_err(|cause| unreadable(path, &cause));
-        let opened = runtime.map(listed, |file| Ok((open(&file.path)?, file)))?;
+        let open = |file: &DataFile| Source::open(file, holds).map_err(|cause| unreadable(&file.path, &cause));
+        let opened = runtime.map(listed, |file| Ok((open(&file)?, file)))?;
         Self::of_sources(opened, options, declared, zone, tuning, runtime)
     }
 
@@ -74,11 +74,12 @@ impl Dataset {
             return Err(Error::sql("the CSV options `decimal` and `thousands` must differ"));
         }
         let first = opened.first().map(|(_, file)| file.path.clone());
-        let opened = runtime.map(opened, |(source, file)| {
-            source.add_to(&runtime.watch);
-            let layout = sniff(&source, options, &schema::stored_columns(declared, &file))?;
-            Ok(layout.map(|layout| (CsvFile { source, encoding: options.encoding, layout }, file)))
-        })?;
+        let opened =
+            runtime_for_opening(opened.first().map(|(_, file)| file), runtime).map(opened, |(source, file)| {
+                source.add_to(&runtime.watch);
+                let layout = sniff(&source, options, &schema::stored_columns(declared, &file))?;
+                Ok(layout.map(|layout| (CsvFile { source, encoding: options.encoding, layout }, file)))
+            })?;
         let (files, listed): (Vec<CsvFile>, Vec<DataFile>) = opened.into_iter().flatten().unzip();
         if let Some(path) = first.filter(|_| files.is_empty() && declared.is_empty()) {
             return Err(Error::new("the file is empty: it has no header and no data").in_file(&path));

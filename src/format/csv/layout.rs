@@ -77,7 +77,8 @@ impl CsvFile {
 }
 
 pub fn unreadable(path: &std::path::Path, cause: &io::Error) -> Error {
-    Error::of_kind(ErrorKind::Io(cause.kind()), format!("cannot read the file: {cause}")).in_file(path)
+    let plain = || Error::of_kind(ErrorKind::Io(cause.kind()), format!("cannot read the file: {cause}"));
+    Error::inside(cause).unwrap_or_else(plain).in_file(path)
 }
 
 /// A value for a message: on one line, and cut short if it is long.

@@ -53,7 +53,7 @@ fn read(
     tuning: Tuning,
     runtime: &Runtime,
 ) -> Result<(Vec<Field>, Vec<Vec<String>>)> {
-    let listed = vec![DataFile { path: path.into(), partition: Vec::new() }];
+    let listed = vec![DataFile::new(path, Vec::new())];
     let table = CsvTable::new("file", Dataset::open(listed, options, &[], None, tuning, runtime)?, runtime);
     let columns = Vec::from_iter(0..table.fields().len());
     let rows = scan(&table, &columns, runtime).or_else(|error| {

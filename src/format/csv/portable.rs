@@ -1,8 +1,5 @@
 //! Goes through every line and value for what Spark's CSV reader treats otherwise, and outlines or refuses the files.
 
-use std::fs::File;
-use std::io::Read;
-
 use encoding_rs::{Encoding, GB18030, GBK, UTF_8};
 
 use super::dataset::Dataset;
@@ -15,7 +12,7 @@ use super::spelling::Speller;
 use crate::error::{Error, Place, Result};
 use crate::format::outline::{Delimited, Outline, Shape, Spelling, misread};
 use crate::runtime::Runtime;
-use crate::storage::{is_gzip, is_zstd};
+use crate::storage::output::Packing;
 
 /// `readings` are final, and there is one for each column.
 pub fn outline(data: &Dataset, readings: &[Reading], runtime: &Runtime) -> Result<Outline> {
@@ -67,14 +64,13 @@ fn delimited(file: &CsvFile, options: &CsvOptions, lines: &Lines) -> Result<Deli
 
 /// Spark knows compression by a file's name, and an encoding only if it is stated.
 fn java_encoding(file: &CsvFile) -> Result<Option<&'static str>> {
-    let (path, mut head) = (file.source.path(), Vec::new());
-    File::open(path).and_then(|opened| opened.take(4).read_to_end(&mut head))?;
-    for (is_packed, extension) in [(is_gzip(&head), "gz"), (is_zstd(&head), "zst")] {
+    let (path, packing) = (file.source.path(), file.source.packing()?);
+    for (is_packed, extension) in [(packing == Packing::Gzip, "gz"), (packing == Packing::Zstd, "zst")] {
         if is_packed != path.extension().is_some_and(|found| found == extension) {
             return Err(misread(&format!("it takes a file for compressed exactly if its name ends in `.{extension}`")));
         }
     }
-    match Encoding::for_bom(&head).map(|(marked, _)| marked).or(file.encoding).unwrap_or(UTF_8) {
+    match Encoding::for_bom(&file.source.head()?).map(|(marked, _)| marked).or(file.encoding).unwrap_or(UTF_8) {
         encoding if encoding == UTF_8 => Ok(None),
         encoding if encoding == GBK || encoding == GB18030 => Ok(Some("GB18030")),
         encoding if encoding.is_single_byte() => Ok(Some(encoding.name())),

@@ -14,6 +14,7 @@ use crate::column::Field;
 use crate::error::{Error, Result};
 use crate::format::table::{MAX_COLUMNS, check_column_count};
 use crate::runtime::simd;
+use crate::storage::output::Packing;
 use crate::storage::{Source, Text};
 
 /// In order of preference where nothing else tells them apart: a comma is the likeliest to be part of a value.
@@ -76,7 +77,9 @@ pub fn sniff(source: &Source, options: &CsvOptions, declared: &[Field]) -> Resul
         /// What compression commonly gains, and a guess at what a pipe holds.
         const RATIO: u64 = 4;
         const PIPE_BYTES: u64 = 256 << 20;
-        let size = source.size().map_or(PIPE_BYTES, |size| if is_mapped { size } else { size * RATIO });
+        let size = source.size().map_or(PIPE_BYTES, |size| {
+            if is_mapped || matches!(source.packing(), Ok(Packing::Plain)) { size } else { size * RATIO }
+        });
         let blocks = if block.is_last { 1.0 } else { (size as f64 / block.text().len() as f64).max(2.0) };
         Layout { rows: (index.rows as f64 * blocks) as u64, is_mapped, ..layout }
     }))

@@ -9,14 +9,13 @@ use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxFormulaMetada
 use super::archive::{Survey, damaged, survey};
 use super::cells::Cells;
 use crate::error::{Error, Result};
-use crate::runtime::{FileVersion, Runtime};
-use crate::storage::unreadable;
+use crate::runtime::Runtime;
+use crate::storage::DataFile;
 
 type Book<'a> = Xlsx<BufReader<&'a File>>;
 
-pub fn read(path: &Path, sheet: Option<&str>, runtime: &Runtime) -> Result<Cells> {
-    let file = File::open(path).map_err(|cause| unreadable(path, &cause))?;
-    runtime.watch.add(&FileVersion::new(path, &file.metadata()?));
+pub fn read(workbook: &DataFile, sheet: Option<&str>, runtime: &Runtime) -> Result<Cells> {
+    let (path, file) = (&workbook.path, workbook.on_disk(runtime)?);
     let read = || {
         let survey = survey(&file, runtime)?;
         let mut book = Xlsx::new(BufReader::new(&file)).map_err(damaged)?;

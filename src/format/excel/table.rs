@@ -57,14 +57,14 @@ pub fn open(
             runtime.note(format!("`{}` was left out: it is not a workbook", file.path.display()));
         }
     }
-    let open = |path: &Path| -> Result<Source> {
-        let cells = book::read(path, options.sheet.as_deref(), runtime)?;
+    let open = |file: &DataFile| -> Result<Source> {
+        let (path, cells) = (&file.path, book::read(file, options.sheet.as_deref(), runtime)?);
         let filled = cells.cells.chunk_by(|a, b| a.row == b.row).map(|row| row[0].row);
         cells.totals.check(filled, path, &cells.sheet, &options.rows, runtime)?;
         let (text, sheet) = text::write(&cells, path, &options.rows, options.fills_merged, runtime)?;
         Ok(Source::of_sheet(path, text, sheet)?)
     };
-    let opened = runtime.map(files, |file| Ok((open(&file.path)?, file)))?;
+    let opened = runtime.map(files, |file| Ok((open(&file)?, file)))?;
     CsvTable::of_sources(label, opened, &options.rows, declared, zone, runtime)
 }
 

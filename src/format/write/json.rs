@@ -61,6 +61,18 @@ impl Cells {
     }
 }
 
+/// Each value of a column as JSON.
+#[cfg(feature = "sqlite")]
+pub fn printed_as_json(column: &Vector, zone: &Zone) -> Vec<String> {
+    let cells = Cells::new(column, zone);
+    let text = |row| {
+        let mut out = Vec::new();
+        cells.push(row, &mut out);
+        String::from_utf8(out).expect("JSON is UTF-8")
+    };
+    (0..column.len()).map(text).collect()
+}
+
 fn push_string(text: &str, out: &mut Vec<u8>) {
     serde_json::to_writer(out, text).expect("a vector takes any write");
 }

@@ -24,5 +24,7 @@ use super::encoder;
 pub use cells::{printed, visible};
 pub use document::{Document, Outline, Part, period};
 pub use encoder::{Encoder, Layout, Screen};
+#[cfg(feature = "sqlite")]
+pub use json::printed_as_json;
 pub use kind::Format;
 pub use recipe::Recipe;

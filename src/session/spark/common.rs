@@ -116,6 +116,7 @@ fn written(state: &State, kind: &Kind) -> Option<String> {
         Kind::Export(export) => match &export.target {
             ExportTarget::Table(table) => table,
             ExportTarget::File(path) | ExportTarget::Folder(path) => return state.mounts.resolve(path).ok(),
+            ExportTarget::Database(_) => return None,
         },
         _ => return None,
     };

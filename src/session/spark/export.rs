@@ -1,7 +1,7 @@
 //! Printed statements that write into a folder. Spark's SQL does so only through a table that stands on it.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::common::translate;
 use crate::catalog::{DEFAULT_DATABASE, TableDefinition, TableFormat, TableName};
@@ -29,7 +29,7 @@ pub fn refuse_own_input(translator: &Translator, place: &str) -> Result<()> {
 
 pub fn export(translator: &mut Translator, state: &State, export: &Export) -> Result<()> {
     let ExportTarget::Folder(path) = &export.target else { return Err(refusal("Spark SQL writes only to folders")) };
-    let (local, recipe) = (state.mounts.resolve(path).map(PathBuf::from), store::recipe(export, path.as_ref())?);
+    let (local, recipe) = (state.mounts.writable(path), store::recipe(export, path.as_ref())?);
     match (&local, export.mode) {
         (Ok(folder), SaveMode::Ignore) if has_contents(folder) => return Ok(()),
         // Spark deletes all that is there.

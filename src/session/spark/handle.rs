@@ -11,7 +11,7 @@ use crate::session::answer::Answer;
 use crate::session::state::State;
 use crate::session::statement;
 use crate::spark::{Paths, Translator};
-use crate::sql::ast::{Name, Statement};
+use crate::sql::ast::{ResultTable, Statement};
 use crate::sql::redact;
 
 /// Where [`Session::use_spark`](crate::Session::use_spark) sends a session's queries. Clones share one Spark.
@@ -95,7 +95,7 @@ impl Spark {
     }
 
     /// Prints a result in place of delivering it.
-    pub(in crate::session) fn print(&self, state: &mut State, answer: Answer, into: Option<Name>) -> Result<()> {
+    pub(in crate::session) fn print(&self, state: &mut State, answer: Answer, into: Option<ResultTable>) -> Result<()> {
         let Backend::Printed(printed) = &self.0 else { return Ok(()) };
         printed.answer(state, answer, into)
     }

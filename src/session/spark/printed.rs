@@ -18,8 +18,8 @@ use crate::session::state::State;
 use crate::session::{statement, store};
 use crate::spark::Translator;
 use crate::sql::ast::{
-    ColumnDefinition, CreateTable, ExportTarget, Ident, IfExists, Insert, Name, PartitionSpec, Query, SaveMode, Set,
-    SetValue, Statement, StatementKind as Kind,
+    ColumnDefinition, CreateTable, ExportTarget, Ident, IfExists, Insert, Name, PartitionSpec, Query, ResultTable,
+    SaveMode, Set, SetValue, Statement, StatementKind as Kind,
 };
 use crate::sql::{ToSql, quoted};
 use crate::storage;
@@ -42,10 +42,13 @@ impl Printed {
     }
 
     /// Prints a statement's result as a query, or as what stores it `into` a table.
-    pub fn answer(&self, state: &mut State, answer: Answer, into: Option<Name>) -> Result<()> {
+    pub fn answer(&self, state: &mut State, answer: Answer, into: Option<ResultTable>) -> Result<()> {
         let mut printer = Printer { translator: &mut lock(&self.translator), state };
         match (answer, into) {
-            (Answer::Query(query), Some(table)) => printer
+            (_, Some(ResultTable::Database(..))) => {
+                return Err(Error::sql("a script for Spark cannot save to a database"));
+            }
+            (Answer::Query(query), Some(ResultTable::Named(table))) => printer
                 .create_or_insert(CreateTable { query: Some(*query), ..CreateTable::named(table) }, Some(true))?,
             (Answer::Query(query), None) => {
                 let query = printer.query(&query)?;

@@ -11,7 +11,8 @@ use crate::plan::{ColumnIds, Target};
 use crate::session::job::fields_of;
 use crate::session::state::State;
 use crate::sql::ast::{CreateTable, CreateView, Ident, IfExists, Name, Query};
-use crate::storage::{has_contents, is_glob};
+use crate::sql::{is_secret_name, redact};
+use crate::storage::{has_contents, is_glob, is_in_bucket};
 
 pub fn create_database(state: &State, name: &Ident, if_not_exists: bool, comment: Option<&str>) -> Result<()> {
     match state.warehouse.create_database(&TableName::part(name)?, comment, &state.runtime)? {
@@ -49,6 +50,9 @@ pub fn create_table_in(state: &State, change: Change, statement: &CreateTable) -
     }
     let mut table = TableDefinition::of(change.name.clone(), statement)?;
     table.location = table.location.as_deref().map(|path| state.mounts.anchored(path)).transpose()?;
+    for (key, _) in table.properties.extract_if(.., |key, value| is_secret_name(key) || redact(value) != *value) {
+        state.runtime.note(format!("the property `{key}` was not stored: it holds a key or password"));
+    }
     if let Some(model) = &statement.like {
         table = like(state, table, model, statement.storage.format.is_none())?;
     }
@@ -95,7 +99,9 @@ fn fill(state: &State, change: &mut TableChange, query: &Query) -> Result<()> {
 /// A table without a query is tried out, so that a bad option or path fails now and not at each later use.
 fn declare(change: &mut TableChange, statement: &CreateTable) -> Result<()> {
     let root = &change.folders.root;
-    let is_new_folder = statement.location.is_some() && !root.exists() && !is_glob(&root.to_string_lossy());
+    let is_remote = is_in_bucket(root);
+    let is_new_folder =
+        statement.location.is_some() && !is_remote && !root.exists() && !is_glob(&root.to_string_lossy());
     let (mut columns, partitioned_by) = (change.table().columns.clone(), change.table().partitioned_by.clone());
     if change.table().location.is_none() || is_new_folder {
         change.staging()?;
@@ -117,6 +123,9 @@ fn declare(change: &mut TableChange, statement: &CreateTable) -> Result<()> {
         folders.table.partitioned_by = if partitioned_by.is_empty() { keys } else { partitioned_by };
     }
     folders.table.set_columns(&columns)?;
+    if is_remote {
+        folders.files(&KeepAll)?;
+    }
     folders.read(Vec::new()).map(drop)
 }
 

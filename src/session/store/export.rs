@@ -1,9 +1,10 @@
 //! COPY, INSERT OVERWRITE DIRECTORY, Byzer's `save`, and a result that goes into a table.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use super::create::create_table_in;
+use super::database::save;
 use super::files::StagedFiles;
 use super::insert::insert_in;
 use crate::catalog::{Source, TableFormat};
@@ -14,14 +15,16 @@ use crate::plan::Target;
 use crate::session::answer::Answer;
 use crate::session::output::Output;
 use crate::session::state::State;
-use crate::sql::ast::{CreateTable, Export, ExportTarget, IfExists, Insert, Name, Property, Query, SaveMode};
+use crate::sql::ast::{
+    CreateTable, Export, ExportTarget, IfExists, Insert, Name, Property, Query, ResultTable, SaveMode,
+};
 use crate::storage::commit::Site;
 use crate::storage::output::StagedFile;
 use crate::storage::{has_contents, own_contents};
 
 pub fn export(state: &State, export: &Export) -> Result<()> {
     let local = |path| {
-        let local = PathBuf::from(state.mounts.resolve(path)?);
+        let local = state.mounts.writable(path)?;
         state.runtime.confinement.check(&local).map(|()| local)
     };
     match &export.target {
@@ -29,6 +32,12 @@ pub fn export(state: &State, export: &Export) -> Result<()> {
         ExportTarget::Folder(path) => to_folder(state, export, &local(path)?),
         ExportTarget::Table(name) => {
             create_or_insert(state, saved_table(export, name), (export.mode == SaveMode::Append).then_some(false))
+        }
+        ExportTarget::Database(_) if !export.partitioned_by.is_empty() => {
+            Err(Error::sql("`partitionBy` does not apply to a table in a database"))
+        }
+        ExportTarget::Database(path) => {
+            save(state, Answer::Query(Box::new(export.query.clone())), path, &export.storage.options, export.mode)
         }
     }
 }
@@ -93,8 +102,19 @@ pub fn saved_table(export: &Export, name: &Name) -> CreateTable {
     CreateTable { if_exists, storage, partitioned_by, query, ..CreateTable::named(name.clone()) }
 }
 
+pub fn store_result(state: &mut State, answer: Answer, table: &ResultTable) -> Result<()> {
+    let is_connected = |name: &Name| name.qualifier.first().is_some_and(|it| state.connections.get(&it.text).is_some());
+    match table {
+        ResultTable::Database(path, options) => save(state, answer, path, options, SaveMode::Overwrite),
+        ResultTable::Named(name) if is_connected(name) => {
+            save(state, answer, &name.to_string(), &[], SaveMode::Overwrite)
+        }
+        ResultTable::Named(name) => store_in_warehouse(state, answer, name),
+    }
+}
+
 /// Makes the table, or overwrites its rows and keeps its definition.
-pub fn store_result(state: &mut State, answer: Answer, name: &Name) -> Result<()> {
+fn store_in_warehouse(state: &mut State, answer: Answer, name: &Name) -> Result<()> {
     let definitions = state.definitions.clone();
     let query = match answer {
         Answer::Query(query) => *query,

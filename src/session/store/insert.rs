@@ -59,7 +59,7 @@ pub fn load_data(state: &State, path: &str, name: &Name, partition: &PartitionSp
     let partition = Spec::one(state, &change.folders, partition)?;
     let folder = change.staging()?.join(&partition);
     let files = storage::list(&state.mounts.resolve(path)?, &state.runtime)?;
-    if let Some(odd) = files.iter().find(|file| !file.path.is_file() || !file.partition.is_empty()) {
+    if let Some(odd) = files.iter().find(|file| file.size().is_none() || !file.partition.is_empty()) {
         let error =
             Error::sql("LOAD DATA copies ordinary files into one partition, and this is none").in_file(&odd.path);
         return Err(error.hint("for a pipe or key=value folders, write INSERT … SELECT"));
@@ -77,8 +77,8 @@ pub fn load_data(state: &State, path: &str, name: &Name, partition: &PartitionSp
 
         let extension = if format == TableFormat::Text { "txt" } else { format.name() };
         let copy = folder.join(names.next(&format!("{extension}{}", Packing::of(&file.path).0.suffix())));
-        let copied = File::open(&file.path).and_then(|mut from| io::copy(&mut from, &mut File::create_new(&copy)?));
-        copied.map_err(cannot_change(&copy))?;
+        let mut from = file.on_disk(&state.runtime)?;
+        File::create_new(&copy).and_then(|mut to| io::copy(&mut from, &mut to)).map_err(cannot_change(&copy))?;
     }
     change.commit(&[partition].into(), overwrite)
 }

@@ -1,9 +1,10 @@
-//! Statements that store things: in the warehouse, or in files and folders of the user's choice.
+//! Statements that store things: in the warehouse, or in files, folders and databases of the user's choice.
 //!
 //! Each takes its turn first, then runs its query as a job that ends before the commit, and so holds no reader's lock
 //! by then.
 
 mod create;
+mod database;
 mod export;
 mod files;
 mod insert;

@@ -37,7 +37,7 @@ pub fn add_partitions(
                 storage::find(local, &state.runtime)?;
                 folders.table.exceptions.insert(partition, location);
             }
-            _ if usual.is_dir() => drop(folders.table.exceptions.remove(&partition)),
+            _ if usual.is_dir() || storage::is_in_bucket(&usual) => drop(folders.table.exceptions.remove(&partition)),
             _ if is_new => drop(to_make.insert(partition)),
             _ => {}
         }

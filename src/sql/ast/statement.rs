@@ -38,6 +38,11 @@ pub enum StatementKind {
     /// `RESET` or `RESET key`.
     Reset(Option<String>),
     Use(Ident),
+    /// Byzer's `connect jdbc where … as name`.
+    Connect {
+        name: Ident,
+        options: Vec<Property>,
+    },
 
     CreateDatabase {
         name: Ident,
@@ -271,6 +276,17 @@ pub enum ExportTarget {
     Folder(String),
     /// Byzer's ``save … as hive.`db.table` ``.
     Table(Name),
+    /// Byzer's ``save … as jdbc.`connection.table` ``.
+    Database(String),
+}
+
+/// The table that a script's result is stored in.
+#[derive(Clone, Debug)]
+pub enum ResultTable {
+    /// In the warehouse, unless the name starts with a connection's.
+    Named(Name),
+    /// What follows `as jdbc.` in a `save`.
+    Database(String, Vec<Property>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

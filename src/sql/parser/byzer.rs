@@ -1,10 +1,10 @@
-//! Byzer's statements: `set … where`, `load`, `save` and `select … as name`.
+//! Byzer's statements: `set … where`, `load`, `connect`, `save` and `select … as name`.
 
 use super::cursor::Parser;
 use crate::error::{Error, Result, Span, SqlText};
 use crate::sql::ast::{
-    CreateTable, CreateView, Export, ExportTarget, Ident, IfExists, Name, Property, Query, SaveMode, Set, SetValue,
-    Statement, StatementKind, Storage,
+    CreateTable, CreateView, Export, ExportTarget, Ident, IfExists, Name, Property, Query, ResultTable, SaveMode, Set,
+    SetValue, Statement, StatementKind, Storage,
 };
 use crate::sql::lexer::TokenKind;
 
@@ -35,7 +35,7 @@ impl Parser {
     /// Whether the statement's first words show that it is Byzer's alone.
     pub fn at_byzer_only(&self) -> bool {
         let is_byzer_set = |value| self.kind(value) == TokenKind::Block || self.kind(value + 1) != TokenKind::End;
-        self.is_any(&["!", "SAVE"])
+        self.is_any(&["!", "SAVE", "CONNECT"])
             || (self.is("LOAD") && !self.is("LOAD DATA"))
             || self.quoted_set_value().is_some_and(is_byzer_set)
     }
@@ -101,15 +101,36 @@ impl Parser {
         })))
     }
 
+    pub(super) fn byzer_connect(&mut self) -> Result<StatementKind> {
+        if !self.eat("JDBC") {
+            return Err(self.unsupported("connections other than `jdbc`"));
+        }
+        let options = self.byzer_options()?;
+        self.expect("AS")?;
+        Ok(StatementKind::Connect { name: self.ident()?, options })
+    }
+
+    /// `shop.totals`, or ``jdbc.`totals` where url="…"``.
+    pub fn result_table(&mut self) -> Result<ResultTable> {
+        if self.is("JDBC :") {
+            let hint = "write it as in `save`: jdbc.`totals` where url=\"jdbc:sqlite:shop.db\"";
+            return Err(self.error("a url names only the database, not the table").hint(hint));
+        } else if !self.eat("JDBC .") {
+            return self.name().map(ResultTable::Named);
+        }
+        Ok(ResultTable::Database(self.name()?.to_string(), self.byzer_options()?))
+    }
+
     pub(super) fn byzer_save(&mut self) -> Result<StatementKind> {
         let mode = if self.is_at(1, "AS") { None } else { self.choose(&SAVE_MODES) }.unwrap_or(SaveMode::ErrorIfExists);
         let query = Query::all_of_table(self.name()?);
         self.expect("AS")?;
         let start = self.span();
         let (format, path) = self.format_and_path()?;
-        let (target, format) = match format.is("hive") {
-            true => (ExportTarget::Table(table_name(&path, &self.since(&start))), None),
-            false => (ExportTarget::Folder(path), Some(format)),
+        let (target, format) = match &*format.text {
+            "hive" => (ExportTarget::Table(table_name(&path, &self.since(&start))), None),
+            "jdbc" => (ExportTarget::Database(path), None),
+            _ => (ExportTarget::Folder(path), Some(format)),
         };
         let mut options = self.byzer_options()?;
         let partitioned_by = self.list_after("PARTITIONBY", Self::ident)?;

@@ -12,9 +12,9 @@ const FIRST_WORDS: [&str; 18] = [
 ];
 
 #[rustfmt::skip]
-const MISSING_STATEMENTS: [&str; 23] = [
+const MISSING_STATEMENTS: [&str; 22] = [
     "UPDATE", "DELETE", "MERGE", "GRANT", "REVOKE", "BEGIN", "COMMIT", "ROLLBACK", "DECLARE", "EXECUTE", "CALL", "ADD",
-    "COMMENT", "REPLACE", "IMPORT", "EXPORT", "RUN", "TRAIN", "REGISTER", "CONNECT", "INCLUDE", "SOURCE", "DFS",
+    "COMMENT", "REPLACE", "IMPORT", "EXPORT", "RUN", "TRAIN", "REGISTER", "INCLUDE", "SOURCE", "DFS",
 ];
 
 impl Parser {
@@ -26,7 +26,7 @@ impl Parser {
 
     fn statement_kind(&mut self) -> Result<StatementKind> {
         type Rest = fn(&mut Parser) -> Result<StatementKind>;
-        let statements: [(&str, Rest); 25] = [
+        let statements: [(&str, Rest); 26] = [
             ("EXPLAIN", Self::explain),
             ("DESCRIBE", Self::describe),
             ("DESC", Self::describe),
@@ -54,6 +54,7 @@ impl Parser {
             }),
             ("LOAD DATA", Self::load_data),
             ("LOAD", Self::byzer_load),
+            ("CONNECT", Self::byzer_connect),
             ("SAVE", Self::byzer_save),
             ("COPY", Self::copy),
         ];

@@ -35,6 +35,9 @@ impl ToSql for StatementKind {
             Self::ShowSettings(key) => keyed("SET", key.as_deref()),
             Self::SetTimeZone(zone) => format!("SET TIME ZONE {}", zone.as_deref().map_or("LOCAL".into(), literal)),
             Self::Reset(key) => keyed("RESET", key.as_deref()),
+            Self::Connect { name, options } => {
+                format!("CONNECT jdbc{} AS {}", byzer_options(options), name.to_sql())
+            }
             Self::Use(database) => format!("USE {}", database.to_sql()),
 
             Self::CreateDatabase { name, if_not_exists, comment, location } => {
@@ -212,6 +215,7 @@ impl ToSql for Export {
             (ExportTarget::File(path), _) | (ExportTarget::Folder(path), SaveMode::Overwrite) => copy(self, path),
             (ExportTarget::Folder(path), _) => save(self, &storage.format.as_ref().map_or("csv".into(), word), path),
             (ExportTarget::Table(table), _) => save(self, "hive", &table.to_string()),
+            (ExportTarget::Database(table), _) => save(self, "jdbc", table),
         }
     }
 }
@@ -241,11 +245,12 @@ fn save(Export { query, mode, storage, partitioned_by, .. }: &Export, format: &s
         SaveMode::Append => "append",
         SaveMode::Ignore => "ignore",
     };
-    let options = Vec::from_iter(storage.options.iter().map(Property::to_sql)).join(" AND ");
-    format!(
-        "SAVE {mode} {} AS {format}.{}{}{options}",
-        exported(query),
-        quoted(path),
-        when(!options.is_empty(), " WHERE ")
-    ) + &list_clause(" PARTITIONBY ", partitioned_by)
+    let options = byzer_options(&storage.options);
+    format!("SAVE {mode} {} AS {format}.{}{options}", exported(query), quoted(path),)
+        + &list_clause(" PARTITIONBY ", partitioned_by)
+}
+
+fn byzer_options(options: &[Property]) -> String {
+    let word = |position| if position == 0 { "WHERE" } else { "AND" };
+    options.iter().enumerate().map(|(position, option)| format!(" {} {}", word(position), option.to_sql())).collect()
 }

@@ -10,6 +10,7 @@ use parquet::column::page::{Page, PageReader};
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::serialized_reader::SerializedPageReader;
 
+use super::content::dictionary_offset;
 use super::convert::Converter;
 use super::levels::{Levels, split_levels};
 use super::pages::BoundedPages;
@@ -61,24 +62,17 @@ struct DataPage {
 
 impl ColumnReader {
     pub fn new(
-        file: &Arc<Bytes>,
+        bytes: BoundedPages,
         chunk: &ColumnChunkMetaData,
         converter: Arc<Converter>,
         dictionary: SharedDictionary,
     ) -> Result<Self> {
         let open = |codec| {
-            // Some writers give 0 for a dictionary that is not there.
-            let dictionary = chunk.dictionary_page_offset().filter(|&offset| offset > 0);
             let pages = ColumnChunkMetaData::builder(chunk.column_descr_ptr())
-                .set_dictionary_page_offset(dictionary)
+                .set_dictionary_page_offset(dictionary_offset(chunk))
                 .set_data_page_offset(chunk.data_page_offset())
                 .set_total_compressed_size(chunk.compressed_size());
-            SerializedPageReader::new(
-                Arc::new(BoundedPages(file.clone())),
-                &pages.set_compression(codec).build()?,
-                0,
-                None,
-            )
+            SerializedPageReader::new(Arc::new(bytes.clone()), &pages.set_compression(codec).build()?, 0, None)
         };
         let pages = open(chunk.compression()).map_err(unreadable)?;
         let scout = open(Compression::UNCOMPRESSED).map_err(unreadable)?;

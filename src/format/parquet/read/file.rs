@@ -1,55 +1,37 @@
-//! An open file: its mapping, its checked footer, and what its statistics say.
+//! An open file: its content, its checked footer, and what its statistics say.
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::path::PathBuf;
 
 use bytes::Bytes;
 use parquet::basic::{ColumnOrder, Type as Physical};
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataReader};
 
+use super::content::Content;
 use super::convert::Converter;
 use super::schema::{self, FileColumn, Leaf, Reading};
 use super::values::{Binary, Raw};
 use crate::column::{DataType, Vector};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::format::parquet::fault::{damaged, unreadable};
 use crate::format::prune::Bounds;
-use crate::runtime::FileVersion;
 use crate::sql::ast::same_name;
-use crate::storage::Mapped;
-
-/// Pages of the mapping are dropped each time this much has been read, which keeps memory flat.
-const RELEASE_BYTES: usize = 16 << 20;
+use crate::storage::DataFile;
 
 pub struct ParquetFile {
     pub path: PathBuf,
-    pub version: Arc<FileVersion>,
-    pub bytes: Arc<Bytes>,
+    pub content: Content,
     pub footer: ParquetMetaData,
     pub columns: Vec<FileColumn>,
-    mapped: Mapped,
-    bytes_read: AtomicUsize,
 }
 
 impl ParquetFile {
-    pub fn open(path: &Path) -> Result<Self> {
-        let open = || {
-            let failed = |cause: std::io::Error| {
-                Error::of_kind(ErrorKind::Io(cause.kind()), format!("cannot read the Parquet file: {cause}"))
-            };
-            let metadata = path.metadata().map_err(failed)?;
-            if !metadata.is_file() {
-                return Err(Error::new("Parquet cannot be read from a pipe or device").hint("save it to a file first"));
-            }
-            let version = FileVersion::new(path, &metadata);
-            let mapped = Mapped::open(&version).map_err(failed)?;
-            let bytes = Arc::new(mapped.whole().clone());
-            let footer = read_footer(&bytes)?;
-            let columns = schema::columns(footer.file_metadata());
-            Ok(Self { path: path.into(), version, bytes, footer, columns, mapped, bytes_read: AtomicUsize::new(0) })
+    pub fn open(file: &DataFile) -> Result<Self> {
+        let open = || -> Result<Self> {
+            let content = Content::open(file)?;
+            let footer = read_footer(&content)?;
+            Ok(Self { path: file.path.clone(), content, columns: schema::columns(footer.file_metadata()), footer })
         };
-        open().map_err(|error| error.in_file(path))
+        open().map_err(|error| error.in_file(&file.path))
     }
 
     /// The column of this name: as written if there is one, else in any case.
@@ -62,7 +44,7 @@ impl ParquetFile {
     pub fn chunk(&self, group: usize, leaf: &Leaf) -> Result<&ColumnChunkMetaData> {
         let group = self.footer.row_group(group);
         let chunk = group.columns().get(leaf.index).ok_or_else(|| damaged("a row group lacks a column"))?;
-        let within = |number: i64| usize::try_from(number).is_ok_and(|number| number <= self.bytes.len());
+        let within = |number: i64| u64::try_from(number).is_ok_and(|number| number <= self.content.size());
         if chunk.file_path().is_some_and(|path| !path.is_empty()) {
             Err(Error::new("the column is stored in another file, which Stoa does not follow"))
         } else if !(within(chunk.data_page_offset()) && within(chunk.compressed_size())) {
@@ -73,12 +55,6 @@ impl ParquetFile {
             Err(damaged("a column and its row group differ in their number of rows"))
         } else {
             Ok(chunk)
-        }
-    }
-
-    pub fn count_as_read(&self, bytes: usize) {
-        if self.bytes_read.fetch_add(bytes, Relaxed) % RELEASE_BYTES + bytes >= RELEASE_BYTES {
-            self.mapped.release(0..self.bytes.len());
         }
     }
 
@@ -130,10 +106,11 @@ fn has_usable_order(leaf: &Leaf, is_modern: bool) -> bool {
     }
 }
 
-fn read_footer(bytes: &Bytes) -> Result<ParquetMetaData> {
+fn read_footer(content: &Content) -> Result<ParquetMetaData> {
+    let bytes = &content.end()?;
     if bytes.ends_with(b"PARE") {
         return Err(Error::new("Stoa cannot read encrypted Parquet files"));
-    } else if !bytes.starts_with(b"PAR1") {
+    } else if bytes.len() as u64 == content.size() && !bytes.starts_with(b"PAR1") {
         return Err(Error::new("this is not a Parquet file"));
     } else if !bytes.ends_with(b"PAR1") {
         return Err(damaged("its end is missing").hint("it may have been cut short, or still be being written"));

@@ -4,6 +4,7 @@
 
 mod alp;
 mod column;
+mod content;
 mod convert;
 mod file;
 mod levels;

@@ -9,11 +9,16 @@ use parquet::file::reader::{ChunkReader, Length};
 /// Writers aim at 1 MB, and at most at 100 MB.
 const MAX_PAGE_BYTES: u64 = 256 << 20;
 
-pub struct BoundedPages(pub Arc<Bytes>);
+/// The bytes of a file from `start` on, as far as a column goes or further.
+#[derive(Clone)]
+pub struct BoundedPages {
+    pub start: u64,
+    pub bytes: Arc<Bytes>,
+}
 
 impl Length for BoundedPages {
     fn len(&self) -> u64 {
-        Length::len(&*self.0)
+        self.start + Length::len(&*self.bytes)
     }
 }
 
@@ -22,14 +27,15 @@ impl ChunkReader for BoundedPages {
 
     /// The crate calls this to read a page's header.
     fn get_read(&self, start: u64) -> Result<Self::T> {
-        if self.0.get(start as usize..).and_then(stated_size).is_some_and(|size| size > MAX_PAGE_BYTES) {
+        let start = start.saturating_sub(self.start);
+        if self.bytes.get(start as usize..).and_then(stated_size).is_some_and(|size| size > MAX_PAGE_BYTES) {
             return Err(ParquetError::General(format!("a page holds over {} MB", MAX_PAGE_BYTES >> 20)));
         }
-        self.0.get_read(start)
+        self.bytes.get_read(start)
     }
 
     fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes> {
-        self.0.get_bytes(start, length)
+        self.bytes.get_bytes(start.saturating_sub(self.start), length)
     }
 }
 

@@ -1,5 +1,8 @@
 //! A pass over a table: files are opened as workers reach them, and each morsel is some rows of one row group.
+//!
+//! In a bucket, the next footers and row groups are fetched while the workers read those before them.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
@@ -7,15 +10,21 @@ use hashbrown::HashMap;
 use hashbrown::hash_map::Entry;
 
 use super::column::{ColumnReader, SharedDictionary};
+use super::content::{Content, Pages, tail};
 use super::source::{MatchedFile, Origin, Source};
 use crate::column::Vector;
 use crate::error::{Error, Result};
 use crate::format::prune::{Bounds, Pruner};
 use crate::format::table::{Chunk, Reader, Scan};
 use crate::runtime::{Runtime, lock};
+use crate::storage::Download;
 
 /// A larger row group is shared between workers, in morsels of about this many batches.
 const MORSEL_BATCHES: usize = 32;
+
+/// How far a scan of objects fetches ahead: so many footers or row groups, as long as those take less than so much.
+const AHEAD: usize = 16;
+const BYTES_AHEAD: usize = 32 << 20;
 
 pub struct ParquetScan<'a> {
     source: &'a Source,
@@ -31,6 +40,9 @@ struct Cursor {
     files: std::vec::IntoIter<u32>,
     /// The open file, and its row groups that are wanted but not yet begun.
     file: Option<(Arc<MatchedFile>, std::vec::IntoIter<usize>)>,
+    /// The ends of the files that are next to be opened.
+    tails: Vec<Download>,
+    ahead: VecDeque<Result<Group>>,
     /// The rows of the current row group that are not yet claimed.
     rest: Option<Morsel>,
 }
@@ -45,13 +57,17 @@ struct Group {
     index: usize,
     rows: usize,
     morsel_rows: usize,
+    /// For each stored column that is read, unless the footer is wrong about it.
+    pages: HashMap<usize, Pages>,
+    /// What those columns take in the file.
+    bytes: usize,
     dictionaries: Mutex<HashMap<usize, SharedDictionary>>,
 }
 
 impl<'a> ParquetScan<'a> {
     pub fn new(source: &'a Source, columns: &[usize], pruner: Box<dyn Pruner>, runtime: &'a Runtime) -> Self {
-        let cursor =
-            Cursor { claimed: 0, files: source.paths.wanted_files(&*pruner).into_iter(), file: None, rest: None };
+        let files = source.paths.wanted_files(&*pruner).into_iter();
+        let cursor = Cursor { claimed: 0, files, file: None, tails: Vec::new(), ahead: VecDeque::new(), rest: None };
         Self { source, columns: columns.to_vec(), pruner, runtime, cursor: Mutex::new(cursor) }
     }
 
@@ -62,13 +78,39 @@ impl<'a> ParquetScan<'a> {
                 rows.start = taken.end;
                 return Some(Ok(Morsel { group: group.clone(), rows: taken }));
             }
+            while self.should_go_on(cursor)
+                && let Some(group) = self.next_group(cursor)
+            {
+                cursor.ahead.push_back(group);
+            }
+            match cursor.ahead.pop_front()? {
+                Ok(group) => cursor.rest = Some(Morsel { rows: 0..group.rows, group: Arc::new(group) }),
+                Err(error) => return Some(Err(error)),
+            }
+        }
+    }
+
+    /// Whether to begin another row group. The reach grows with what has been read, so that a LIMIT fetches little.
+    fn should_go_on(&self, Cursor { ahead, claimed, .. }: &Cursor) -> bool {
+        match ahead.back().map(|group| group.as_ref().map(|group| &group.matched.file.content)) {
+            None => true,
+            Some(Ok(Content::Object { object, .. })) if object.has_room() && ahead.len() < AHEAD.min(claimed + 1) => {
+                ahead.iter().flatten().map(|group| group.bytes).sum::<usize>() < BYTES_AHEAD
+            }
+            _ => false,
+        }
+    }
+
+    fn next_group(&self, cursor: &mut Cursor) -> Option<Result<Group>> {
+        loop {
             if let Some((matched, groups)) = &mut cursor.file
                 && let Some(index) = groups.next()
             {
-                let group = self.group(matched, index);
-                cursor.rest = Some(Morsel { rows: 0..group.rows, group: Arc::new(group) });
-                continue;
+                return Some(Ok(self.group(matched, index)));
             }
+            let coming = cursor.files.as_slice().iter().take(AHEAD);
+            cursor.tails =
+                coming.map_while(|&file| self.source.files[file as usize].object.as_ref()).map(tail).collect();
             let next = cursor.files.next()? as usize;
             match self.runtime.check_cancelled().and_then(|()| self.source.open(next, &self.columns, self.runtime)) {
                 Ok(matched) => {
@@ -96,7 +138,16 @@ impl<'a> ParquetScan<'a> {
         let has_arrays = matched.stored().any(|converter| !converter.leaf.lists.is_empty());
         let morsels = if has_arrays { 1 } else { rows.div_ceil(MORSEL_BATCHES * batch_rows).max(1) };
         let morsel_rows = rows.div_ceil(morsels).next_multiple_of(batch_rows);
-        Group { matched: matched.clone(), index, rows, morsel_rows, dictionaries: Mutex::default() }
+        let (mut pages, mut bytes) = (HashMap::new(), 0);
+        for (&column, origin) in &matched.origins {
+            if let Origin::Stored(converter) = origin
+                && let Ok(chunk) = matched.file.chunk(index, &converter.leaf)
+            {
+                pages.insert(column, matched.file.content.pages(chunk));
+                bytes += chunk.compressed_size() as usize;
+            }
+        }
+        Group { matched: matched.clone(), index, rows, morsel_rows, pages, bytes, dictionaries: Mutex::default() }
     }
 }
 
@@ -141,10 +192,8 @@ impl Reader for Worker<'_> {
             position.rows = start..rows.end.min(start + step);
             consume(&mut (scan.source, &mut *position))?;
         }
-        let Group { matched, index, rows: all_rows, .. } = &*position.group;
-        let chunks = matched.stored().filter_map(|converter| matched.file.chunk(*index, &converter.leaf).ok());
-        let bytes: i64 = chunks.map(|chunk| chunk.compressed_size()).sum();
-        matched.file.count_as_read(bytes as usize / all_rows.div_ceil(rows.len()));
+        let Group { matched, rows: all_rows, bytes, .. } = &*position.group;
+        matched.file.content.count_as_read(bytes / all_rows.div_ceil(rows.len()));
         Ok(())
     }
 }
@@ -159,14 +208,14 @@ struct Position {
 
 impl Position {
     fn read(&mut self, column: usize) -> Result<Vector> {
-        let Group { matched, index, dictionaries, .. } = &*self.group;
+        let Group { matched, index, pages, dictionaries, .. } = &*self.group;
         let reader = match (&matched.origins[&column], self.readers.entry(column)) {
             (Origin::Constant(value), _) => return Ok(value.repeat_row(0, self.rows.len())),
             (_, Entry::Occupied(reader)) => reader.into_mut(),
             (Origin::Stored(converter), Entry::Vacant(place)) => {
                 let (file, dictionary) = (&matched.file, lock(dictionaries).entry(column).or_default().clone());
                 let chunk = file.chunk(*index, &converter.leaf)?;
-                place.insert(ColumnReader::new(&file.bytes, chunk, converter.clone(), dictionary)?)
+                place.insert(ColumnReader::new(pages[&column].wait()?, chunk, converter.clone(), dictionary)?)
             }
         };
         reader.read(self.rows.clone())

@@ -45,9 +45,9 @@ impl Source {
     pub fn open(&self, index: usize, columns: &[usize], runtime: &Runtime) -> Result<MatchedFile> {
         let file = match &self.first {
             Some(first) if index == 0 => first.clone(),
-            _ => Arc::new(ParquetFile::open(&self.files[index].path)?),
+            _ => Arc::new(ParquetFile::open(&self.files[index])?),
         };
-        runtime.watch.add(&file.version);
+        file.content.add_to(&runtime.watch);
         let origin = |&column: &usize| {
             let origin = self.paths.get(index, column, 1).map(Origin::Constant);
             Ok((column, origin.map_or_else(|| self.origin(&file, &self.fields[column], runtime), Ok)?))

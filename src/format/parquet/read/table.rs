@@ -64,7 +64,7 @@ impl ParquetTable {
         let (mut fields, mut first) = (declared.to_vec(), None);
         if declared.is_empty() {
             for file in files.iter().take(if options.merge_schema { usize::MAX } else { 1 }) {
-                let file = ParquetFile::open(&file.path)?;
+                let file = ParquetFile::open(file)?;
                 add_fields(&file, &mut fields).map_err(|error| error.in_file(&file.path))?;
                 first.get_or_insert(Arc::new(file));
             }
@@ -108,13 +108,13 @@ impl Table for ParquetTable {
     fn estimated_rows(&self) -> u64 {
         let Source { files, fields, first, .. } = &self.source;
         let sample = files.iter().step_by(files.len().div_ceil(8).max(1));
-        let sampled_bytes: u64 = sample.clone().filter_map(|file| file.path.metadata().ok()).map(|it| it.len()).sum();
+        let sampled_bytes: u64 = sample.clone().filter_map(DataFile::size).sum();
         let bytes = sampled_bytes as f64 * files.len() as f64 / sample.len().max(1) as f64;
-        let rows_per_byte = match first.as_ref().map(|file| (file.footer.file_metadata().num_rows(), file.bytes.len()))
-        {
-            Some((rows, size)) if rows > 0 => rows as f64 / size as f64,
-            _ => 1.0 / (BYTES_PER_VALUE * fields.len().max(1) as u64) as f64,
-        };
+        let rows_per_byte =
+            match first.as_ref().map(|file| (file.footer.file_metadata().num_rows(), file.content.size())) {
+                Some((rows, size)) if rows > 0 => rows as f64 / size as f64,
+                _ => 1.0 / (BYTES_PER_VALUE * fields.len().max(1) as u64) as f64,
+            };
         (bytes * rows_per_byte).round() as u64
     }
 
@@ -146,7 +146,7 @@ impl Table for ParquetTable {
         let Source { files, fields, zone, .. } = &self.source;
         let has_times = fields.iter().any(|field| field.data_type == DataType::Timestamp);
         let shaped = |file: &DataFile| {
-            let opened = has_times.then(|| ParquetFile::open(&file.path)).transpose()?;
+            let opened = has_times.then(|| ParquetFile::open(file)).transpose()?;
             let is_wall_clock = |&column: &usize| {
                 let leaf = opened.as_ref().and_then(|opened| opened.column(&fields[column].name)?.leaf.as_ref().ok());
                 leaf.is_some_and(|leaf| {
