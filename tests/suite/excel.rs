@@ -23,7 +23,7 @@ fn fill(sheet: &mut Worksheet, rows: &str) {
                 sheet.write(row, column, flag)
             } else if let Some(moment) = cell.strip_prefix('@') {
                 let format = Format::new().set_num_format("d/m/yy h:mm");
-                sheet.write_with_format(row, column, &ExcelDateTime::parse_from_str(moment).unwrap(), &format)
+                sheet.write_with_format(row, column, ExcelDateTime::parse_from_str(moment).unwrap(), &format)
             } else if cell.starts_with('=') {
                 let (formula, result) = cell.split_once('>').unwrap_or((cell, "0"));
                 sheet.write(row, column, Formula::new(formula).set_result(result))

@@ -1,12 +1,14 @@
 //! Brings each partition's rows together and in order: in memory if they fit, and else on a tape.
 
+use std::sync::Mutex;
+
 use super::calls::{PURPOSE, Window};
 use super::pieces::compute_on_tape;
 use crate::error::{ErrorKind, Result};
 use crate::exec::pipeline::Stream;
 use crate::exec::runs::{RunWriter, Tape, drain, plan_tasks};
 use crate::exec::sort::{SortColumn, sort, sorted_rows, with_sequence};
-use crate::runtime::Runtime;
+use crate::runtime::{Runtime, lock};
 
 impl<'a> Window<'a> {
     pub fn run(self, input: Stream<'a>, runtime: &'a Runtime) -> Result<Stream<'a>> {
@@ -20,6 +22,7 @@ impl<'a> Window<'a> {
         let keys: Vec<_> =
             self.partition.iter().copied().map(SortColumn::ascending).chain(self.order.iter().copied()).collect();
         let keys = with_sequence(&keys, self.types.len());
+        let sorting = Mutex::new(());
         Ok(Stream::of_tasks(tasks.len(), move |task, emit| match runs.gather(&tasks[task], runtime) {
             Err(error) if error.kind() != ErrorKind::Limit => Err(error),
             Ok((rows, _memory)) if !runtime.always_spill => {
@@ -28,9 +31,13 @@ impl<'a> Window<'a> {
                 self.compute(rows.rows, &sorted)?.pieces(runtime.batch_rows).try_for_each(emit)
             }
             _ => {
+                // A sort uses all threads and all spare memory, so tasks take turns at it.
+                let turn = lock(&sorting);
                 let rows = runs.stream(&tasks[task], runtime);
                 let sorted = sort(rows, &runs.types, &keys, Vec::from_iter(0..self.types.len()), runtime)?;
-                compute_on_tape(&self, &Tape::record(sorted, &self.types, PURPOSE, runtime)?, emit)
+                let tape = Tape::record(sorted, &self.types, PURPOSE, runtime)?;
+                drop(turn);
+                compute_on_tape(&self, &tape, emit)
             }
         }))
     }
