@@ -1,7 +1,7 @@
 //! Runs a report: makes a view for each input, then writes the results.
 
 use super::annotation::unknown;
-use super::declaration::{Input, Report};
+use super::declaration::{Column, Input, Kind, Need, Report};
 use super::locate::{Sources, ambiguous};
 use super::mapping::{Mapping, empty, map};
 use crate::sql::quoted;
@@ -43,6 +43,24 @@ impl Prepared<'_> {
             } else {
                 output.set_section(section);
                 session.step(&mut script, output)?;
+            }
+        }
+        if output.lacks_dates() { self.tell_dates(output) } else { Ok(()) }
+    }
+
+    /// Scans do not meet the dates that a mapping makes of text or numbers, so those have to be asked for.
+    fn tell_dates(&mut self, output: &mut Output) -> Result<()> {
+        // The report may have put views of its own in their place.
+        self.session.execute(&self.views)?;
+        let is_date =
+            |column: &&Column| column.need == Need::Required && matches!(column.kind, Kind::Date | Kind::Timestamp);
+        for input in &self.report.inputs {
+            for column in input.columns.iter().filter(is_date) {
+                let (date, table) = (quoted(&column.name), quoted(&input.name));
+                let ends = format!("SELECT min({date}), max({date}) FROM {table}");
+                for batch in self.session.query(&ends)? {
+                    batch?.columns().iter().for_each(|end| output.add_dates(&column.name, end));
+                }
             }
         }
         Ok(())

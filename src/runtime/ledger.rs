@@ -12,6 +12,8 @@ pub struct Ledger(Mutex<Entries>);
 #[derive(Clone, Debug, Default)]
 pub struct Entries {
     pub reads: Vec<Read>,
+    /// Dates that were computed rather than read.
+    pub periods: Periods,
     pub notes: Vec<String>,
 }
 
@@ -51,6 +53,12 @@ impl Extend<Period> for Periods {
     }
 }
 
+impl Entries {
+    pub fn has_read_dates(&self) -> bool {
+        self.reads.iter().any(|read| !read.periods.0.is_empty())
+    }
+}
+
 impl Ledger {
     /// A table that is scanned again still counts once.
     pub fn add_read(&self, read: Read) {
@@ -62,6 +70,10 @@ impl Ledger {
             }
             None => reads.push(read),
         }
+    }
+
+    pub fn add_period(&self, period: Period) {
+        lock(&self.0).periods.extend([period]);
     }
 
     pub fn add_note(&self, note: &str) {

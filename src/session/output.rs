@@ -6,9 +6,9 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use super::destination::{Destination, Draft};
 use super::gathering::Gathering;
-use crate::column::{Batch, Field, Zone};
+use crate::column::{Batch, Field, Vector, Zone};
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::write::{Document, Encoder, Format, Layout, Outline, Part, Recipe, Screen};
+use crate::format::write::{Document, Encoder, Format, Layout, Outline, Part, Recipe, Screen, period};
 use crate::format::{Chart, Piece, Section, Writer};
 use crate::runtime::{Ledger, Read, Runtime, lock};
 use crate::sql::ast::ResultTable;
@@ -166,6 +166,16 @@ impl<'a> Output<'a> {
         self.outline.ledger.add_read(Read { label: label.into(), rows, ..Read::default() });
     }
 
+    /// Whether this is a page that cannot yet say which dates it covers, since no column of dates has been read.
+    pub fn lacks_dates(&self) -> bool {
+        self.ledger().upgrade().is_some_and(|ledger| !ledger.entries().has_read_dates())
+    }
+
+    /// Tells such a page that it covers these dates or times.
+    pub fn add_dates(&mut self, name: &str, dates: &Vector) {
+        period(name, dates).into_iter().for_each(|period| self.outline.ledger.add_period(period));
+    }
+
     /// Whether another result may follow the first. A CSV, TSV or JSON file holds only one.
     pub fn holds_several(&self) -> bool {
         self.recipe.format.holds_several() || self.document.is_some() || matches!(self.target, Target::Stream(_))
@@ -197,7 +207,7 @@ impl<'a> Output<'a> {
 
     /// Where a session enters what it reads for the next result, if anything is to be said of that.
     pub(super) fn ledger(&self) -> Weak<Ledger> {
-        let is_wanted = self.document.is_some() && !self.progress.is_foreign;
+        let is_wanted = self.recipe.format.has_footer() && !self.progress.is_foreign;
         if is_wanted { Arc::downgrade(&self.outline.ledger) } else { Weak::new() }
     }
 

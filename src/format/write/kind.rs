@@ -81,6 +81,11 @@ impl Format {
         self.extension() == "parquet"
     }
 
+    /// Whether it tells what its results were made from.
+    pub(crate) fn has_footer(self) -> bool {
+        self.extension() == "html"
+    }
+
     /// Whether several results written one after another still make a well-formed file.
     pub(crate) fn holds_several(self) -> bool {
         matches!(self, Self::Table | Self::Markdown)

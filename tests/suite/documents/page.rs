@@ -116,6 +116,9 @@ fn a_report_gets_its_title_figures_and_footer() {
     assert!(!html.contains("Unseen") && words(&html, "pre").starts_with("CACHE TABLE kept"));
     let only = page(&folder, &[&arguments[..], &["--only", "totals"]].concat());
     assert!(words(&only, "footer").contains("t.csv 3 2024-01-31"));
+    folder.write("t.csv", "d,amount\n20240301,1\n20240131,2\n");
+    let mapped = page(&folder, &[&arguments[..], &["--map", "day=to_date(string(d), 'yyyyMMdd')"]].concat());
+    assert!(words(&mapped, "footer").contains("t.csv 2 Dates covered 2024-01-31 to 2024-03-01 day"));
 }
 
 #[test]
@@ -200,5 +203,6 @@ fn a_failure_leaves_the_old_document() {
             folder.run(&["-e", sql, "-o", name]).assert_fails(1, message);
             assert_eq!((folder.names(), folder.read(name)), (vec![name.into()], "old".into()));
         }
+        folder.run(&["-e", "SELECT 1", "--format", &name[4..], "-o", "/dev/full"]).assert_fails(1, "cannot write");
     }
 }

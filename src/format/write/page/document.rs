@@ -103,9 +103,11 @@ impl Page {
         let part = |(part, cards): (&Part, Vec<View>)| {
             context! { name => title(&part.name), title => readable(&part.title), about => readable(&part.about), cards }
         };
-        let Entries { mut reads, notes } = outline.ledger.entries();
+        let entries = outline.ledger.entries();
+        let has_dates = entries.has_read_dates();
+        let Entries { mut reads, periods, notes } = entries;
+        let periods = if periods.0.is_empty() { &self.periods } else { &periods };
         reads.sort_by(|a, b| a.label.cmp(&b.label));
-        let has_dates = reads.iter().any(|read| !read.periods.0.is_empty());
         context! {
             title => heading.map_or_else(|| title(if outline.name.is_empty() { "results" } else { &outline.name }), |heading| readable(heading).into()),
             about => readable(&only.about),
@@ -114,7 +116,7 @@ impl Page {
             sources => View::from_iter(reads.iter().map(|read| footer::source(read, &self.zone))),
             is_only => self.cards.len() == 1,
             has_dates,
-            periods => (!has_dates).then(|| footer::periods(&self.periods, &self.zone)),
+            periods => (!has_dates).then(|| footer::periods(periods, &self.zone)),
             notes => View::from_iter(notes.iter().map(|note| readable(&redact(note)).into_owned())),
             left_out,
             remarks,
