@@ -17,6 +17,8 @@
 //! `postgres` and `sqlite`. Each can be turned off.
 
 #![warn(missing_docs)]
+// What only an optional format needs is left in place without it. The default build finds code that is truly dead.
+#![cfg_attr(not(feature = "default"), allow(dead_code, unused_imports))]
 
 mod catalog;
 mod column;

@@ -19,7 +19,9 @@ pub type Shared<'a> = &'a dyn Fn(&str) -> Result<Report>;
 pub fn parse(name: &str, text: &str, shared: Shared) -> Result<Report> {
     let mut report = Report { name: name.into(), title: name.into(), text: text.into(), ..Report::default() };
     for (line, number) in text.trim_start_matches('\u{feff}').lines().zip(1..) {
-        let annotation = annotation(line);
+        // Text that is pasted from a web page has no-break spaces.
+        let spaced = line.replace('\u{a0}', " ");
+        let annotation = annotation(&spaced);
         if let Some((word, rest)) = annotation {
             let declared = declare(&mut report, word, rest, number, shared);
             declared.map_err(|error| error.on_line(Path::new(name), number as u64))?;

@@ -1,5 +1,4 @@
 //! What statements have read and remarked, for the footer of a page.
-#![cfg_attr(not(feature = "html"), allow(dead_code))]
 
 use std::path::PathBuf;
 use std::sync::Mutex;

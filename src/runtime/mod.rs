@@ -12,7 +12,6 @@ mod sync;
 mod watch;
 
 pub use confinement::Confinement;
-#[cfg_attr(not(feature = "html"), allow(unused_imports))]
 pub use ledger::{Entries, Ledger, Period, Periods, Read};
 pub use memory::{MemoryBudget, Reservation};
 pub use progress::{Monitor, Progress, Stage};

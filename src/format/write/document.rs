@@ -1,5 +1,4 @@
 //! Formats that make one file of all results, and so write nothing until the last is in.
-#![cfg_attr(not(all(feature = "html", feature = "excel")), allow(dead_code))]
 
 use std::io::{self, Write};
 use std::sync::Arc;

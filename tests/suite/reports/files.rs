@@ -151,6 +151,7 @@ fn reads_annotations_and_refuses_bad_ones() {
         ("\n-- @column a", "must follow an @input (mine, line 2)"),
         ("-- @input t\n-- @column a numbre", "did you mean `number`?"),
         ("-- @result a\n-- @chart donut", "choose from: bar, line"),
+        ("--\u{a0}@result\u{a0}a:\u{a0}A\n-- @result a", "already"),
         ("-- @result a\n-- @result a", "already"),
         ("-- @use mall.action: tpye", "did you mean `type`?"),
     ];
