@@ -25,7 +25,10 @@ impl Tally {
             at != FILE_NAME_COLUMN && matches!(fields[at].data_type, DataType::Date | DataType::Timestamp)
         };
         let (dated, names) = columns.iter().filter(is_dated).map(|&at| (at, fields[at].name.clone())).unzip();
-        let read = Read { label: table.label(), files: table.files(), rows: Some(0), ..Read::default() };
+        // The sheets of a workbook share its label.
+        let sheet = table.details().into_iter().find(|(detail, _)| detail == "sheet");
+        let label = table.label() + &sheet.map(|(_, name)| format!("#{name}")).unwrap_or_default();
+        let read = Read { label, files: table.files(), rows: Some(0), ..Read::default() };
         Some(Self { ledger, read: Mutex::new(Some(read)), dated, names })
     }
 

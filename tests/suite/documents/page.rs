@@ -126,7 +126,9 @@ fn the_footer_names_what_was_read_and_what_is_not_shown() {
     let (late, init) = (late_fraction(30_000), "CACHE TABLE cached AS SELECT * FROM 'd/a.csv'");
     let files = [("d/a.csv", "at,n\n2024-01-31 20:00:00Z,1\n"), ("d/b.csv", "at,n\n2024-03-01 00:00:00Z,2\n")];
     let folder = Folder::with(&[files[0], files[1], ("late.csv", &late), ("init.sql", init)]);
-    let cases: [(&[&str], &str); 8] = [
+    folder.run(&["-e", "SELECT 1 AS a; SELECT * FROM range(3)", "-o", "b.xlsx"]).ok();
+    let cases: [(&[&str], &str); 9] = [
+        (&["-e", "SELECT * FROM 'b.xlsx#Result 1', 'b.xlsx#Result 2'"], "b.xlsx#Result 1 1 b.xlsx#Result 2 3"),
         (&["-e", "SET TIME ZONE '+08:00'; SELECT max(at) FROM 'd'"], "d a.csv, b.csv 2 2024-02-01 to 2024-03-01 at"),
         (
             &["-e", "SELECT count(*) FROM 'd/a.csv' x JOIN 'd/a.csv' y USING (n)"],
