@@ -59,7 +59,7 @@ pub enum Need {
     Required,
     /// It is NULL when a file lacks it.
     Optional,
-    /// It is never read, and only holds its place in a file without a header.
+    /// The report's SQL never sees it. It holds its place in a file without a header, or serves another's expression.
     Unused,
 }
 

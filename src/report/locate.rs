@@ -47,6 +47,10 @@ impl Sources {
         if !given.is_empty() {
             return Ok(vec![given]);
         }
+        if let Some(file) = self.folder.as_deref().filter(|path| path.is_file()) {
+            let message = format!("this report has several inputs, but {} is one file", file.display());
+            return Err(Error::sql(message).hint(format!("pass --data FOLDER, or --table {}=FILE", input.name)));
+        }
         let entries = self.folder.as_deref().map_or(Ok(Vec::new()), |folder| list(folder, session))?;
         let names: Vec<_> =
             [&input.name].into_iter().chain(&input.other_names).map(|name| name.to_lowercase()).collect();

@@ -137,7 +137,10 @@ impl<'a> Mapper<'a> {
             kind => return Ok(format!("CAST({sql} AS {})", sql_type(kind))),
         };
         let message = format!("`{shown}` in {} is {data_type}, but `{}` must be {needed}", self.path, column.name);
-        let hint = format!("say how to convert it, as in --map '{}=to_date(string({sql}), \"yyyyMMdd\")'", column.name);
+        let name = &column.name;
+        let hint = format!(
+            "say how to convert it, as in --map '{name}=to_date(string({sql}), \"yyyyMMdd\")' or --map '{name}=timestamp_seconds({sql})'"
+        );
         Err(Error::new(message).hint(if is_time { self.remedy(column) } else { hint }))
     }
 

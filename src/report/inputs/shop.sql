@@ -6,7 +6,7 @@
 -- @column quantity number optional: qty | quantity_ordered | Lineitem quantity | item_quantity | Quantity (- Refund) | units
 -- A bare `Total` is not among these, since most exports put the whole order's total there.
 -- @column amount number optional: sales | line_total | line_amount | item_total | Order Line (w/o tax) | Order Line Total | revenue | = {price} * {quantity}
--- @column price number optional: unit_price | price_each | Lineitem price | item_price | Item Cost
+-- @column price number unused: unit_price | price_each | Lineitem price | item_price | Item Cost
 -- @column status text optional: order_status | financial_status
 -- @column cancelled_at text optional: canceled_at
 -- @column currency text optional: order_currency | currency_code

@@ -152,6 +152,8 @@ fn an_unclear_amount_or_date_is_an_error() {
     run(&plain("", "1,a,03/04/2024,Tea,1,5\n"), "sales", "totals", &[]).assert_fails(1, "dateFormat");
     let folder = Folder::with(&[("orders.csv", "order;customer;date;product;qty;price\n1;a;2024-01-01;Tea;1;1.250\n")]);
     run(&folder, "sales", "totals", &[]).assert_fails(1, "decimal");
+    let unneeded = plain(",price", "1,a,2024-01-01,Tea,1,5,\"1,250\"\n");
+    assert_eq!(rows(&unneeded, "sales", "totals", &[]), ["5.00,1,1,5.00"]);
 }
 
 #[test]

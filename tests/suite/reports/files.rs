@@ -118,6 +118,8 @@ fn says_what_is_wrong_with_the_inputs() {
         folder.run(&[&BRANDS, *arguments].concat()).assert_fails(1, message);
     }
     let folder = Folder::with(&[]);
+    let file = in_project("testdata/shop/user.csv");
+    folder.run(&["report", "funnel", "--data", &file]).assert_fails(1, "several inputs");
     folder.run(&["report", "funel"]).assert_fails(1, "did you mean `funnel`?");
     folder.run(&["report", "funnel"]).assert_fails(1, "--data FOLDER");
     folder.run(&["report", "funnel", "--only", "step"]).assert_fails(1, "did you mean `steps`?");
