@@ -23,13 +23,14 @@ pub struct Rewriter<'a> {
     /// The type in which text meets other values, at each place where no cast says so yet.
     unstated: BySpan<Option<DataType>>,
     is_all_ansi: bool,
+    pub random_calls: usize,
 }
 
 impl<'a> Rewriter<'a> {
     pub fn new(analysis: &'a Analysis<'a>) -> Self {
         let unstated = BySpan::default();
         analysis.findings.meetings.borrow().iter().for_each(|(span, to)| unstated.insert(span, Some(to.clone())));
-        Self { analysis, unstated, is_all_ansi: true }
+        Self { analysis, unstated, is_all_ansi: true, random_calls: 0 }
     }
 
     fn type_of(&self, expr: &Expr) -> Option<DataType> {
@@ -134,7 +135,7 @@ impl<'a> Rewriter<'a> {
     }
 
     /// The SQL that takes the call's place, if any does.
-    fn call(&self, call: &mut Call, context: &Context, files: &[Option<String>]) -> Result<Option<String>> {
+    fn call(&mut self, call: &mut Call, context: &Context, files: &[Option<String>]) -> Result<Option<String>> {
         let name = function::lookup(&call.name.text).map_or("", |function| function.name);
         let is_ordered = call.over.is_some() || !call.within_group.is_empty();
         if let Some((_, why)) = UNREPEATABLE.iter().find(|(names, _)| names.contains(&name) && !is_ordered) {
@@ -147,6 +148,7 @@ impl<'a> Rewriter<'a> {
             {
                 self.analysis.runtime.note("Spark's sums and averages of DOUBLE may differ in their last digits".into())
             }
+            ("rand", _) => self.random_calls += 1,
             ("current_database", _) => return Ok(Some(literal(&context.database))),
             ("input_file_name", _) => return file_name(files),
             ("date_add" | "date_sub", [_, days]) => {

@@ -43,6 +43,7 @@ struct Group<'a> {
 impl<'a> Files<'a> {
     /// The name of the view, and whether it will see files that are added later.
     pub fn define(&self, script: &mut Script, paths: &Paths, hiding: &[String]) -> Result<(String, bool)> {
+        self.outline.files.iter().try_for_each(|(file, _)| check_name(&file.path))?;
         let mode = Mode { zone: self.outline.zone.clone(), ansi: true };
         let whole = self.whole(paths)?;
         let is_whole = whole.is_some();
@@ -71,10 +72,6 @@ impl<'a> Files<'a> {
 
     fn listed(&self, paths: &Paths) -> Result<Vec<Group<'a>>> {
         let files = &self.outline.files;
-        if let Some((file, _)) = files.iter().find(|(file, _)| is_hidden(&name_of(&file.path))) {
-            let error = misread("it passes over files whose names start with `_` or `.`");
-            return Err(error.in_file(&file.path).hint("rename the file"));
-        }
         let belong_together = |(a, one): &(DataFile, Shape), (b, other): &(DataFile, Shape)| {
             one == other && folder_of(&a.path) == folder_of(&b.path) && a.partition == b.partition
         };
@@ -148,6 +145,15 @@ impl<'a> Files<'a> {
         });
         format!("SELECT {items}\nFROM {}{filter}", quoted(&view))
     }
+}
+
+fn check_name(file: &Path) -> Result<()> {
+    let cause = match name_of(file) {
+        name if is_hidden(&name) || name.ends_with("._COPYING_") => "it passes over a file of such a name",
+        name if name.contains(':') => "it takes the colon in the file's name for part of a URL",
+        _ => return Ok(()),
+    };
+    Err(misread(cause).in_file(file).hint("rename the file"))
 }
 
 fn cast(value: &str, to: &DataType) -> String {

@@ -46,13 +46,15 @@ pub struct Translator {
 }
 
 /// A view in Spark.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Source {
     pub name: String,
     /// For each table of files in it, what stands for `input_file_name()`.
     pub file_names: Vec<Option<String>>,
     /// The labels of its tables.
     pub reads: Vec<String>,
+    /// Whether it calls `rand`.
+    pub is_random: bool,
 }
 
 impl Translator {
@@ -131,7 +133,7 @@ impl Translator {
             Files { name: &name, root, fields: &table.fields(), outline: &outline, awaits_parquet: is_parquet_table };
         let (name, is_whole) = files.define(&mut self.script, &self.paths, hiding)?;
         if self.printed_for.is_some() {
-            let is_written = self.has_changed(&label, 0) || self.has_changed(&root.to_string_lossy(), 0);
+            let is_written = self.has_changed(&root.to_string_lossy(), 0);
             if is_written && !(is_whole && is_parquet_table) {
                 let error = Error::sql(format!("the script writes `{label}` first, so its files cannot be known yet"));
                 return Err(error.hint("leave out --print, or pass the rows on in a table or a temporary view"));
@@ -144,6 +146,7 @@ impl Translator {
             name,
             file_names: vec![file_name(&outline)],
             reads: vec![label.clone(), root.to_string_lossy().into()],
+            is_random: false,
         })
     }
 

@@ -176,7 +176,7 @@ impl Walk<'_> {
             (catalog::Relation::View(view), _) => self.view(&view)?,
             (_, Some(Entry::Table(table))) if self.translator.own_tables.contains(&table.name.to_string()) => {
                 let reads = vec![table.name.to_string()];
-                self.sources.push(Source { name: String::new(), file_names: Vec::new(), reads });
+                self.sources.push(Source { reads, ..Source::default() });
                 return Ok(table.name.written_at(&name.span()));
             }
             (catalog::Relation::Table(table), Some(Entry::Table(stored))) => {
@@ -202,6 +202,7 @@ impl Walk<'_> {
         let (inside, before, mut query) = (self.catalog.inside(view), self.sources.len(), view.query.clone());
         let outside =
             (std::mem::replace(&mut self.catalog, inside), std::mem::replace(&mut self.context, view.context.clone()));
+        let calls = self.rewriter.random_calls;
         self.query(&mut query)?;
         (self.catalog, self.context) = outside;
 
@@ -214,9 +215,13 @@ impl Walk<'_> {
         }
         let name =
             self.translator.script.view(&view.name, format!("AS\n{sql}"), &mode_of(&view.context), &self.with_names);
-        let (file_names, reads): (Vec<_>, Vec<_>) =
-            self.sources.drain(before..).map(|it| (it.file_names, it.reads)).unzip();
-        let mut source = Source { name, file_names: file_names.concat(), reads: reads.concat() };
+        let mut source = Source { name, is_random: self.rewriter.random_calls > calls, ..Source::default() };
+        for inner in self.sources.drain(before..) {
+            source.file_names.extend(inner.file_names);
+            source.reads.extend(inner.reads);
+            source.is_random |= inner.is_random;
+        }
+        // All that matters is whether there is more than one.
         source.file_names.truncate(2);
         source.reads.sort_unstable();
         source.reads.dedup();
@@ -229,11 +234,10 @@ impl Walk<'_> {
         let Some(&(_, since)) = self.translator.kept.iter().find(|(kept, _)| Arc::ptr_eq(kept, view)) else {
             return Ok(());
         };
-        if let Some(read) =
-            source.reads.iter().find(|read| since.is_some_and(|since| self.translator.has_changed(read, since)))
-        {
-            let message =
-                format!("Spark has no temporary tables, so `{}` would follow the later change to `{read}`", view.name);
+        let changed = since.and_then(|since| source.reads.iter().find(|read| self.translator.has_changed(read, since)));
+        let fault = changed.map(|read| format!("follow the later change to `{read}`"));
+        if let Some(fault) = fault.or(source.is_random.then(|| "get new random numbers at each use".into())) {
+            let message = format!("Spark has no temporary tables, so `{}` would {fault}", view.name);
             return Err(Error::sql(message).hint("store its rows with CREATE TABLE … AS"));
         }
         self.translator.script.cache(&source.name);

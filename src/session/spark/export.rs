@@ -70,6 +70,7 @@ pub fn through_table(
     let (location, options) = (Some(translator.paths.location(folder)?), table.stated_options());
     let table = TableDefinition { location, options, properties: BTreeMap::new(), ..table };
     write(translator, state, table, "parquet", Some(insert), "");
+    translator.wrote(&folder.to_string_lossy());
     Ok(())
 }
 

@@ -33,6 +33,7 @@ fn states_what_spark_would_take_otherwise() {
         ("SELECT * FROM 'parts'", "/parts', header"),
         ("SELECT * FROM 'parts/*/*.csv'", "CAST('b' AS STRING) AS `k`"),
         ("SELECT * FROM 'obs://bucket/in'", "path 'obs://bucket/in'"),
+        ("DROP TABLE IF EXISTS t; CREATE TABLE t (n INT) USING csv LOCATION 'copy/in'; TABLE t", "CAST(`n` AS INT)"),
         ("SELECT 1", "SET TIME ZONE 'UTC';"),
         ("SET TIME ZONE '+08:00'; SELECT 1", "SET TIME ZONE '+08:00';"),
         ("SET spark.sql.shuffle.partitions = 7; SELECT 1", "SET spark.sql.shuffle.partitions = 7;"),
@@ -75,6 +76,7 @@ fn refuses_what_cannot_be_stated_and_names_the_way_out() {
         ("select '007' as a union all select 7 as a as t", "text and numbers", "CAST"),
         ("CREATE TABLE t (n INT); INSERT OVERWRITE t SELECT n + 1 FROM t", "would empty `default.t`", "--print"),
         ("SELECT * FROM read_csv('titled.csv', sep => ',')", "line 1", "COPY read_csv('titled.csv', sep => ',') TO"),
+        ("CREATE TEMPORARY TABLE t AS SELECT rand() AS r", "new random numbers", "CREATE TABLE"),
         ("COPY (SELECT 1) TO 'one.csv'", "only to folders", "--print"),
         ("INSERT OVERWRITE DIRECTORY 'mine' USING parquet SELECT 1 AS n", "notes.txt", "another folder"),
         (
