@@ -158,8 +158,7 @@ impl Sequencer<'_> {
                 return Err(error.clone());
             } else if queue.abandoned < morsel {
                 return Err(stopped());
-            } else if queue.backlog <= self.backlog_limit
-                || !queue.waiting.get(&morsel).is_some_and(|own| !own.is_empty())
+            } else if queue.backlog <= self.backlog_limit || queue.waiting.get(&morsel).is_none_or(|own| own.is_empty())
             {
                 return Ok(());
             }
