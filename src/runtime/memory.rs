@@ -66,7 +66,7 @@ impl Reservation {
         let budget = &self.budget;
         if budget
             .used
-            .fetch_update(Relaxed, Relaxed, |used| used.checked_add(bytes).filter(|&sum| budget.allows(sum)))
+            .try_update(Relaxed, Relaxed, |used| used.checked_add(bytes).filter(|&sum| budget.allows(sum)))
             .is_err()
         {
             let message = format!("not enough memory for {}: the limit is {} MB", self.purpose, budget.limit() >> 20);

@@ -78,7 +78,7 @@ pub fn real_path(path: &Path) -> Result<PathBuf> {
 }
 
 pub fn folder_of(file: &Path) -> &Path {
-    file.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."))
+    file.parent().filter(|folder| !folder.is_empty()).unwrap_or(Path::new("."))
 }
 
 /// The folder below `root` that Spark would give a file's partition.

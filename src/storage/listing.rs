@@ -152,7 +152,7 @@ pub fn unreadable(path: &Path, cause: &io::Error) -> Error {
     if cause.kind() != io::ErrorKind::NotFound {
         return Error::of_kind(kind, format!("cannot read `{}`: {cause}", path.display()));
     }
-    let folder = path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
+    let folder = path.parent().filter(|folder| !folder.is_empty()).unwrap_or(Path::new("."));
     let siblings = entries(folder).unwrap_or_default();
     missing(path).suggest(&name_of(path), siblings.iter().map(|sibling| name_of(sibling)))
 }

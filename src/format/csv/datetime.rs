@@ -67,7 +67,7 @@ fn days(year: i64, month: i64, day: i64) -> Option<i64> {
 }
 
 fn mark(reader: &mut Reader<'_>) -> Option<u8> {
-    [b'-', b'/', b'.'].into_iter().find(|&mark| reader.eat(mark))
+    b"-/.".iter().copied().find(|&mark| reader.eat(mark))
 }
 
 fn skip_punctuation(reader: &mut Reader<'_>) -> bool {

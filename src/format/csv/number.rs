@@ -112,7 +112,7 @@ impl<'a> Number<'a> {
     }
 
     /// The same number as SQL would write it.
-    pub fn plain(&self) -> SmallVec<[u8; 32]> {
+    pub fn plain(&self) -> SmallVec<u8, 32> {
         let kept = self.text.iter().filter_map(|&byte| match byte {
             b'0'..=b'9' | b'e' | b'E' | b'-' => Some(byte),
             _ => (byte == self.decimal).then_some(b'.'),

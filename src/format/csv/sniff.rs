@@ -18,7 +18,7 @@ use crate::storage::output::Packing;
 use crate::storage::{Source, Text};
 
 /// In order of preference where nothing else tells them apart: a comma is the likeliest to be part of a value.
-const SEPARATORS: [u8; 4] = [b'\t', b';', b'|', b','];
+const SEPARATORS: [u8; 4] = *b"\t;|,";
 
 const SAMPLE_BYTES: usize = 256 << 10;
 

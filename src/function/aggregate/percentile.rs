@@ -18,7 +18,7 @@ use crate::function::bound::Accumulator;
 use crate::runtime::BATCH_ROWS;
 
 #[derive(Clone, Default)]
-struct Numbers<T: Key>(SmallVec<[T; 2]>);
+struct Numbers<T: Key>(SmallVec<T, 2>);
 
 trait Key: Primitive + Ord {}
 impl<T: Primitive + Ord> Key for T {}
@@ -36,7 +36,7 @@ impl<T: Key> State for Numbers<T> {
     }
 
     fn add_all(&mut self, inputs: &[T]) {
-        self.0.extend_from_slice(inputs);
+        self.0.extend(inputs);
     }
 
     fn heap_bytes(&self) -> usize {
@@ -185,7 +185,7 @@ impl<T: Key> Ranked<T> {
                 let mut node = place as usize / 64 + 1;
                 while let Some(count) = self.tree.get_mut(node) {
                     *count = count.wrapping_add_signed(step);
-                    node += node & node.wrapping_neg();
+                    node += node.isolate_lowest_one();
                 }
             }
         }

@@ -307,7 +307,7 @@ impl Placeholder {
         out.extend(if negative {
             Some(if bracketed { b'(' } else { b'-' })
         } else {
-            [b'+', b' '].into_iter().find(|&flag| self.has(flag))
+            b"+ ".iter().copied().find(|&flag| self.has(flag))
         });
         let (start, decimals) = (out.len(), self.precision.unwrap_or(6));
         match self.conversion {

@@ -96,7 +96,7 @@ enum Found<'a> {
     Close,
 }
 
-type Selection<'a> = SmallVec<[Found<'a>; 4]>;
+type Selection<'a> = SmallVec<Found<'a>, 4>;
 
 fn get_json_object(out: &mut Out, json: Text<'_>, Path(steps): &Path) -> Option<()> {
     let steps = steps.as_deref()?;

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use regex_automata::util::primitives::NonMaxUsize;
 use regex_automata::{Input, PatternID, meta};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::java_regex::{LINE_ENDS, Translation, translate};
 use crate::column::{Characters, PaddedString, Text};
@@ -77,13 +77,13 @@ impl Engine {
 }
 
 /// Where a match and its first few groups start and end.
-pub struct Groups(SmallVec<[Option<NonMaxUsize>; 8]>);
+pub struct Groups(SmallVec<Option<NonMaxUsize>, 8>);
 
 impl Groups {
     /// Room for the groups up to number `last`. Group 0 is the whole match.
     #[inline]
     pub fn up_to(last: usize) -> Self {
-        Self(smallvec![None; 2 * (last + 1)])
+        Self(std::iter::repeat_n(None, 2 * (last + 1)).collect())
     }
 
     /// The bytes of a group; none if it took no part in the match.

@@ -70,7 +70,7 @@ pub fn functions() -> Vec<Function> {
         .example("levenshtein('Köln', 'Koeln')", "2")
         .default(i32::MAX)
         .map(|a: Text, b: Text, limit: i32| {
-            let characters = |text: Text| SmallVec::<[char; 64]>::from_iter(text.chars());
+            let characters = |text: Text| SmallVec::<char, 64>::from_iter(text.chars());
             let distance = match a.is_ascii() && b.is_ascii() {
                 true => edit_distance(a.as_bytes(), b.as_bytes()),
                 false => edit_distance(&characters(a), &characters(b)),
@@ -110,7 +110,7 @@ fn locate_from() -> Kernel {
 
 fn edit_distance<T: PartialEq>(left: &[T], right: &[T]) -> i32 {
     // For each prefix of `right`, its distance from the prefix of `left` that has been read.
-    let mut distances = SmallVec::<[i32; 64]>::from_iter(1..=right.len() as i32);
+    let mut distances = SmallVec::<i32, 64>::from_iter(1..=right.len() as i32);
     let mut last = right.len() as i32;
     for (read, a) in (0..).zip(left) {
         let mut diagonal = read;

@@ -87,7 +87,7 @@ impl Site {
     pub fn turn(&self, runtime: &Runtime) -> Result<Turn> {
         runtime.confinement.check(&self.anchor)?;
         let (start, mut lost_races) = (Instant::now(), 0);
-        let made: Vec<_> = self.root.ancestors().take_while(|path| *path != "" && !path.exists()).collect();
+        let made: Vec<_> = self.root.ancestors().take_while(|path| !path.is_empty() && !path.exists()).collect();
         let made = MadeFolders(made.into_iter().map(PathBuf::from).collect());
         loop {
             self.clear_up()?;

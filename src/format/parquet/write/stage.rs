@@ -114,7 +114,7 @@ impl Stager {
     /// The coded values, and the memory that they add.
     fn code(&self, values: &Flat) -> Option<(Staged, usize)> {
         let shorten = |pause: usize| (pause > 0).then(|| pause.saturating_sub(values.len()));
-        if self.pause.fetch_update(Relaxed, Relaxed, shorten).is_ok() {
+        if self.pause.try_update(Relaxed, Relaxed, shorten).is_ok() {
             return None;
         }
         let (_, shared) = lock(&self.idle).pop().unwrap_or_default();
