@@ -133,7 +133,8 @@ impl Error {
         let distances = candidates
             .into_iter()
             .map(|candidate| (strsim::damerau_levenshtein(&name, &candidate.as_ref().to_lowercase()), candidate));
-        match distances.min_by_key(|(distance, _)| *distance) {
+        // A letter is more often left out than changed.
+        match distances.min_by_key(|(distance, candidate)| (*distance, candidate.as_ref().len() <= name.len())) {
             Some((distance, nearest)) if distance <= tolerance => {
                 self.hint(format!("did you mean `{}`?", nearest.as_ref()))
             }

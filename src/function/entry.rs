@@ -148,7 +148,7 @@ impl Function {
         let arguments: Vec<_> = given.iter().cloned().chain(omitted).collect();
         let call = Call { name: self.name, arguments: &arguments, context };
         let kernel = binder(&call)?;
-        for (argument, parameter) in given.iter().zip(&kernel.parameters) {
+        for (argument, parameter) in given.iter().zip(&kernel.parameters).filter(|_| !kernel.has_judged_casts) {
             check_implicit_cast(&argument.data_type, parameter)
                 .map_err(|_| usage(Call { arguments: given, ..call }.mismatch()))?;
         }

@@ -63,6 +63,8 @@ pub struct Kernel {
     pub returns: DataType,
     /// `run` itself may give an error.
     pub can_fail: bool,
+    /// The function has judged its arguments itself, so any cast to its parameters is allowed.
+    pub has_judged_casts: bool,
     strict: bool,
     volatile: bool,
     run: Run,
@@ -82,7 +84,17 @@ impl Kernel {
 
     fn boxed(parameters: Vec<DataType>, returns: DataType, run: Run) -> Self {
         let (strict, explain) = (true, None);
-        Self { parameters, returns, can_fail: false, strict, volatile: false, run, explain, only_in_ansi: false }
+        Self {
+            parameters,
+            returns,
+            can_fail: false,
+            has_judged_casts: false,
+            strict,
+            volatile: false,
+            run,
+            explain,
+            only_in_ansi: false,
+        }
     }
 
     /// Gives its argument's values as they are, under a type of the same layout.
@@ -130,6 +142,10 @@ impl Kernel {
     /// The kernel deals with NULL arguments itself.
     pub fn sees_nulls(self) -> Self {
         Self { strict: false, ..self }
+    }
+
+    pub fn with_judged_casts(self) -> Self {
+        Self { has_judged_casts: true, ..self }
     }
 
     pub fn volatile(self) -> Self {

@@ -122,7 +122,7 @@ fn compare(call: &Call<'_>, test: Test) -> Result<Kernel> {
             )))
         }),
     };
-    Ok(kernel.typed([common.clone(), common], DataType::Boolean))
+    Ok(kernel.typed([common.clone(), common], DataType::Boolean).with_judged_casts())
 }
 
 /// Sets a flag for each item, in a loop that vectorizes.
@@ -199,7 +199,7 @@ fn null_safe_equal(call: &Call<'_>) -> Result<Kernel> {
         let outcomes = equal_rows(rows, 0, 1).into_iter().zip(valid_rows(rows, 0)).zip(valid_rows(rows, 1));
         Ok(Flat::new(Vec::from_iter(outcomes.map(|((equal, a), b)| (equal & a & b) | !(a | b)))))
     });
-    Ok(kernel.sees_nulls())
+    Ok(kernel.with_judged_casts().sees_nulls())
 }
 
 fn is_in(call: &Call<'_>) -> Result<Kernel> {
@@ -224,7 +224,7 @@ fn is_in(call: &Call<'_>) -> Result<Kernel> {
         let answered = answered.map(|((valid, found), known)| valid & (found | known)).collect();
         Ok(Flat::with_validity(found, answered))
     });
-    Ok(kernel.sees_nulls())
+    Ok(kernel.with_judged_casts().sees_nulls())
 }
 
 /// The constants of a long `IN` list.
