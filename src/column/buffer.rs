@@ -67,7 +67,8 @@ impl<T> FromIterator<T> for Buffer<T> {
 }
 
 /// Whether there is at most one distinct value. Where there are more, that mostly shows at once.
-pub fn all_equal<T: PartialEq>(values: &[T]) -> bool {
-    let Some(last) = values.last() else { return true };
-    values[0] == *last && values.chunks(64).all(|chunk| chunk.iter().fold(true, |all, value| all & (value == last)))
+pub fn all_equal<T: bytemuck::NoUninit>(values: &[T]) -> bool {
+    let (bytes, size) = (bytemuck::cast_slice::<T, u8>(values), size_of::<T>());
+    // Each value is compared with the next, all in one call.
+    values.is_empty() || bytes[..size] == bytes[bytes.len() - size..] && bytes[size..] == bytes[..bytes.len() - size]
 }

@@ -2,8 +2,10 @@
 
 use super::flat::{Flat, Lists, Values};
 use super::order::float_key;
-use super::text::Texts;
+use super::padded::Text;
+use super::stride::Strides;
 use super::vector::{Form, Vector};
+use super::view::View;
 
 const SEED: u64 = 0x243F_6A88_85A3_08D3;
 const MULTIPLIER: u64 = 0x9E37_79B9_7F4A_7C15;
@@ -72,18 +74,44 @@ fn combine(column: &Flat, slots: &mut [u64], merge: impl Fn(u64, u64) -> u64 + C
         Values::I64(values) => each(values.iter().map(|&value| value as u64), column, slots, merge),
         Values::I128(values) => each(values.iter().map(|&value| wide_word(value as u128)), column, slots, merge),
         Values::F64(values) => each(values.iter().map(|&value| float_key(value) as u64), column, slots, merge),
+        Values::Text(texts) if texts.has_no_buffers() => {
+            each(texts.views().iter().map(short_word), column, slots, merge)
+        }
         Values::Text(texts) => {
-            let words = texts.views().iter().map(|view| {
-                if view.is_short() {
-                    return wide_word(view.bits());
-                }
-                let add = |hash: u64, block: u128| fold(block as u64 ^ hash, (block >> 64) as u64 ^ NULL_WORD);
-                Texts::blocks(texts.resolve(view)).fold(SEED ^ (view.length() as u64).wrapping_mul(MULTIPLIER), add)
-            });
-            each(words, column, slots, merge);
+            let reader = texts.reader();
+            each(
+                (0..column.len()).map(
+                    #[inline(always)]
+                    |row| text_word(reader.get(row)),
+                ),
+                column,
+                slots,
+                merge,
+            );
         }
         Values::List(lists) => each(list_words(&lists.compact()).into_iter(), column, slots, merge),
     }
+}
+
+#[inline(always)]
+fn add_stride(hash: u64, [a, b, c, d]: [u64; 4]) -> u64 {
+    fold(a ^ hash, b ^ NULL_WORD) ^ fold(c ^ SEED, d ^ MULTIPLIER)
+}
+
+/// A hash of a text, found without a branch on its length unless that is over a stride.
+#[inline(always)]
+pub fn text_word(text: Text<'_>) -> u64 {
+    let mut hash = SEED;
+    for stride in Strides::over(text.len()) {
+        hash = add_stride(hash, stride.words(text.room()));
+    }
+    hash ^ text.len() as u64
+}
+
+/// The [`text_word`] of a short text.
+#[inline(always)]
+fn short_word(view: &View) -> u64 {
+    add_stride(SEED, [(view.bits() >> 32) as u64, (view.bits() >> 96) as u64, 0, 0]) ^ view.length() as u64
 }
 
 fn list_words(lists: &Lists) -> Vec<u64> {

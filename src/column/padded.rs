@@ -9,10 +9,8 @@ use std::ops::{Deref, Range};
 use bytemuck::cast;
 
 use super::characters::Characters;
-use crate::runtime::simd::{Sixteen, high_bits, matching_bytes};
-
-/// The bytes in one wide load.
-pub const WINDOW: usize = 16;
+use super::stride::{Strides, WINDOW, read_at};
+use crate::runtime::simd::{Sixteen, high_bits, matching_bytes, repeated};
 
 /// Beyond this length, setting up `memchr`'s searchers pays.
 const LONG: usize = 128;
@@ -40,22 +38,25 @@ impl<'a> Text<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn room(self) -> &'a [u8] {
+    pub fn room(self) -> &'a [u8] {
         self.room
     }
 
     /// The bytes from `at`. Those past the string's end are arbitrary.
     #[inline(always)]
     pub fn window(self, at: usize) -> Sixteen {
-        #[cold]
-        #[inline(never)]
-        fn zero_padded(room: &[u8], at: usize) -> u128 {
-            u128::from_le_bytes(std::array::from_fn(|index| room.get(at + index).copied().unwrap_or(0)))
+        read_at(self.room, at)
+    }
+
+    /// Whether `room` starts with the string.
+    #[inline(always)]
+    pub fn starts(self, room: &[u8]) -> bool {
+        let mut differing = 0;
+        for stride in Strides::over(self.length) {
+            let ([a, b], [c, d]) = (stride.windows(self.room), stride.windows(room));
+            differing |= !(matching_bytes(a, c) | matching_bytes(b, d) << WINDOW) & stride.live();
         }
-        match self.room.get(at..at + WINDOW) {
-            Some(window) => bytemuck::pod_read_unaligned(window),
-            None => cast(zero_padded(self.room, at).to_le_bytes()),
-        }
+        differing == 0
     }
 
     /// A bit for each byte of the window at `at` that belongs to the string.
@@ -67,7 +68,7 @@ impl<'a> Text<'a> {
     /// A bit for each byte equal to `byte` among the string's 16 from `at`.
     #[inline(always)]
     pub fn positions(self, byte: u8, at: usize) -> u32 {
-        matching_bytes(self.window(at), cast([byte; WINDOW])) & self.live(at)
+        matching_bytes(self.window(at), repeated(byte)) & self.live(at)
     }
 
     /// Whether the first `length` bytes, or the whole string if it is shorter, are ASCII.
@@ -219,7 +220,7 @@ impl Iterator for Matches<'_> {
                 self.next += memchr::memmem::find(&text.as_bytes()[self.next..], needle.as_bytes())?;
             }
             let holding =
-                |index: usize| matching_bytes(text.window(self.next + index), cast([needle.as_bytes()[index]; WINDOW]));
+                |index: usize| matching_bytes(text.window(self.next + index), repeated(needle.as_bytes()[index]));
             self.candidates = holding(0) & holding(last);
             self.next += WINDOW;
         }
@@ -255,20 +256,20 @@ mod tests {
     use super::*;
 
     proptest::proptest! {
-                #[test]
-                fn agrees_with_str(text in "[abé\0]{0,150}", needle in "[abé\0]{0,20}|[ab]{0,3}", behind in "[abé]{0,20}") {
-                    let (room, needle_room) = (format!("{text}{behind}"), format!("{needle}{behind}"));
-                    let wide = Text { room: room.as_bytes(), length: text.len() };
-        let wide_needle = Text { room: needle_room.as_bytes(), length: needle.len() };
-        assert_eq!(wide.find_from(wide_needle, 0), text.find(&needle));
-                    assert!(needle.is_empty() || wide.matches_of(wide_needle).eq(text.match_indices(&needle).map(|(at, _)| at)));
-    assert_eq!(wide.has_at(0, wide_needle), text.starts_with(&needle));
-                    assert_eq!(wide.has_suffix(wide_needle), text.ends_with(&needle));
-                    assert_eq!(wide.compare(wide_needle), text.cmp(&needle));
-                    assert_eq!(wide.char_count(), text.chars().count());
-                    let mut copy = Vec::new();
-                    wide.append_to(&mut copy);
-                    assert_eq!(copy, text.as_bytes());
-                }
-            }
+        #[test]
+        fn agrees_with_str(text in "[abé\0]{0,150}", needle in "[abé\0]{0,20}|[ab]{0,3}", behind in "[abé]{0,20}") {
+            let (room, needle_room) = (format!("{text}{behind}"), format!("{needle}{behind}"));
+            let wide = Text { room: room.as_bytes(), length: text.len() };
+            let wide_needle = Text { room: needle_room.as_bytes(), length: needle.len() };
+            assert_eq!(wide.find_from(wide_needle, 0), text.find(&needle));
+            assert!(needle.is_empty() || wide.matches_of(wide_needle).eq(text.match_indices(&needle).map(|(at, _)| at)));
+            assert_eq!(wide.has_at(0, wide_needle), text.starts_with(&needle));
+            assert_eq!(wide.has_suffix(wide_needle), text.ends_with(&needle));
+            assert_eq!(wide.compare(wide_needle), text.cmp(&needle));
+            assert_eq!(wide.char_count(), text.chars().count());
+            let mut copy = Vec::new();
+            wide.append_to(&mut copy);
+            assert_eq!(copy, text.as_bytes());
+        }
+    }
 }

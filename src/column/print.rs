@@ -7,10 +7,10 @@ use std::io::Write;
 use super::calendar::{Civil, Clock, MICROS_PER_SECOND, split_day};
 use super::decimal::{power_of_ten, shortest};
 use super::flat::{Flat, Values};
-
 use super::text::{TextBuilder, Texts};
 use super::types::{DataType, IntervalUnit};
 use super::zone::Zone;
+use crate::runtime::simd::vectorized;
 
 const EIGHT_DIGITS: u64 = 100_000_000;
 const ASCII_ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
@@ -52,17 +52,37 @@ pub fn value(out: &mut Vec<u8>, values: &Flat, row: usize, data_type: &DataType,
 
 /// Every row of `values` as text. A NULL row's text is arbitrary.
 pub fn column(values: &Flat, data_type: &DataType, zone: &Zone, notation: Notation) -> Texts {
-    #[inline(always)]
-    fn each<T: Copy>(slots: &[T], write: impl Fn(&mut Vec<u8>, T)) -> Texts {
-        let (mut bytes, mut ends) = (Vec::with_capacity(slots.len() * 24), vec![0; slots.len()]);
-        for (&slot, end) in slots.iter().zip(&mut ends) {
-            write(&mut bytes, slot);
-            *end = bytes.len() as u32;
-        }
-        Texts::from_joined(bytes, &ends)
+    if let Values::Text(texts) = &values.values {
+        return texts.clone();
+    } else if let Some((bytes, ends)) = joined(values, data_type, zone, notation) {
+        return Texts::from_joined(bytes, &ends);
     }
-    match (&values.values, data_type) {
-        (Values::Text(texts), _) => texts.clone(),
+    let (mut texts, mut out) = (TextBuilder::new(values.len()), Vec::new());
+    for row in 0..values.len() {
+        out.clear();
+        value(&mut out, values, row, data_type, zone, notation);
+        texts.push(str::from_utf8(&out).expect("values print as UTF-8"));
+    }
+    texts.finish()
+}
+
+/// For the usual numbers, flags and dates: the text of all rows, and where that of each ends.
+pub fn joined(values: &Flat, data_type: &DataType, zone: &Zone, notation: Notation) -> Option<(Vec<u8>, Vec<u32>)> {
+    #[inline(always)]
+    fn each<T: Copy>(slots: &[T], write: impl Fn(&mut Vec<u8>, T)) -> (Vec<u8>, Vec<u32>) {
+        vectorized(
+            #[inline(always)]
+            || {
+                let (mut bytes, mut ends) = (Vec::with_capacity(slots.len() * 24), vec![0; slots.len()]);
+                for (&slot, end) in slots.iter().zip(&mut ends) {
+                    write(&mut bytes, slot);
+                    *end = bytes.len() as u32;
+                }
+                (bytes, ends)
+            },
+        )
+    }
+    Some(match (&values.values, data_type) {
         (Values::Bool(slots), _) => each(slots, boolean),
         (Values::I64(slots), _) if data_type.is_integer() => each(slots, integer),
         (Values::I64(slots), &DataType::Decimal { scale, .. }) => {
@@ -71,16 +91,8 @@ pub fn column(values: &Flat, data_type: &DataType, zone: &Zone, notation: Notati
         (Values::I64(slots), DataType::Date) => each(slots, date),
         (Values::I64(slots), DataType::Timestamp) => each(slots, |out, slot| timestamp(out, slot, zone)),
         (Values::F64(slots), DataType::Double) => each(slots, |out, slot| double(out, slot, notation)),
-        _ => {
-            let (mut texts, mut out) = (TextBuilder::new(values.len()), Vec::new());
-            for row in 0..values.len() {
-                out.clear();
-                value(&mut out, values, row, data_type, zone, notation);
-                texts.push(str::from_utf8(&out).expect("values print as UTF-8"));
-            }
-            texts.finish()
-        }
-    }
+        _ => return None,
+    })
 }
 
 /// [`value`] as a string of its own, for a message or a plan.

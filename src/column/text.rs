@@ -9,7 +9,8 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use super::buffer::Buffer;
-use super::padded::{Text, WINDOW};
+use super::padded::Text;
+use super::stride::WINDOW;
 use super::view::View;
 use crate::runtime::simd::high_bits;
 
@@ -77,19 +78,26 @@ impl Texts {
         if part.start > WINDOW || part.len() > View::INLINE {
             return None;
         }
-        // For each length of a value: the bits of its bytes that matter, and the length and mask of its part.
-        let by_length: [_; 2 * WINDOW] = std::array::from_fn(|length| {
-            let kept = length.min(part.end).saturating_sub(part.start);
-            ((1u32 << length.min(part.end)) - 1, kept as u128, ((1u128 << (8 * kept)) - 1) << 32)
-        });
-        let (reader, mut views, mut other_bytes) = (self.reader(), vec![View::default(); self.views.len()], 0);
-        for (row, view) in views.iter_mut().enumerate() {
-            let text = reader.get(row);
-            let ((live, length, mask), window) = (by_length[text.len().min(2 * WINDOW - 1)], text.window(part.start));
-            other_bytes |= (high_bits(text.window(0)) | high_bits(window) << part.start) & live;
-            *view = View::from_bits(u128::from_le_bytes(bytemuck::cast(window)) << 32 & mask | length);
+        #[inline(always)]
+        fn cut(reader: &TextReader<'_>, part: Range<usize>, views: &mut [View]) -> bool {
+            let (mut all_bits, mut others_before) = (0, 0);
+            for (row, slot) in views.iter_mut().enumerate() {
+                let text = reader.get(row);
+                let start = part.start.min(text.len());
+                let view = View::within(text.room(), start, (text.len().min(part.end) - start).min(View::INLINE), 0);
+                all_bits |= view.head() | (view.bits() >> 64) as u64;
+                if part.start > 0 {
+                    others_before |= high_bits(text.window(0)) & ((1 << start) - 1);
+                }
+                *slot = view;
+            }
+            all_bits.to_le_bytes().is_ascii() && others_before == 0
         }
-        (other_bytes == 0).then(|| Self { views: views.into(), buffers: Arc::default() })
+        let (reader, mut views) = (self.reader(), vec![View::default(); self.views.len()]);
+        // A prefix gets a loop of its own, which has half as much to do.
+        let is_ascii =
+            if part.start == 0 { cut(&reader, 0..part.end, &mut views) } else { cut(&reader, part, &mut views) };
+        is_ascii.then(|| Self { views: views.into(), buffers: Arc::default() })
     }
 
     #[inline(always)]
@@ -124,20 +132,7 @@ impl Texts {
         if view.is_short() {
             return view == other_view;
         }
-        view.head() == other_view.head() && {
-            let pairs = Self::blocks(self.resolve(view)).zip(Self::blocks(other.resolve(other_view)));
-            pairs.fold(0, |difference, (a, b)| difference | (a ^ b)) == 0
-        }
-    }
-
-    /// A long string as 16-byte blocks, the last of which overlaps the one before. For most that beats a library call.
-    #[inline(always)]
-    pub fn blocks(text: &[u8]) -> impl Iterator<Item = u128> {
-        let word = |at: usize| u128::from(text[at..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes)));
-        // At least two, so that strings of up to 32 bytes all take the same branches.
-        (0..text.len().div_ceil(16).max(2)).map(move |block| {
-            word((block * 16).min(text.len().saturating_sub(16))) | word((block * 16 + 8).min(text.len() - 8)) << 64
-        })
+        view.head() == other_view.head() && self.resolve(view) == other.resolve(other_view)
     }
 
     /// The eight bytes of `view` from `start` on, the first in the lowest bits, with zeros past the end.

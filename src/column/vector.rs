@@ -144,6 +144,11 @@ impl Vector {
         Self { data_type, stored, form: self.form.clone() }
     }
 
+    /// A dictionary of the stored values.
+    pub(crate) fn with_codes(&self, codes: Buffer<u32>) -> Self {
+        self.in_form(Form::Dictionary(codes))
+    }
+
     /// A constant vector of one of this vector's rows.
     pub(crate) fn repeat_row(&self, row: usize, rows: usize) -> Self {
         let slot = self.slot(row);

@@ -1,7 +1,5 @@
 //! The 16 bytes that stand for a string in a column.
 
-use std::hint::select_unpredictable;
-
 /// One string. Unused bytes are zero, so two short strings are equal exactly when their views are.
 ///
 /// ```text
@@ -50,23 +48,32 @@ impl View {
     /// The view of the `length` bytes at `offset` in `source`, which is buffer number `buffer` of its column.
     #[inline(always)]
     pub fn within(source: &[u8], offset: usize, length: usize, buffer: u32) -> Self {
-        /// For each length, the bytes of a view that hold text.
-        const TEXT_BYTES: [u128; 14] = {
-            let mut masks = [0xFFFF_FFFF << 32; 14];
+        match source.get(offset..offset + Self::INLINE).and_then(<[u8]>::first_chunk) {
+            Some(start) => Self::starting(start, offset as u32, length as u32, buffer),
+            // Only a short string leaves so little room.
+            None => Self::short(&source[offset..offset + length]),
+        }
+    }
+
+    /// Like [`Self::within`], given the bytes at `offset`. Two loads and their masks serve every length without a branch.
+    #[inline(always)]
+    pub fn starting(start: &[u8; Self::INLINE], offset: u32, length: u32, buffer: u32) -> Self {
+        /// For each length, the bits of each half that hold text, and those of the second that hold a place.
+        const KEPT: [[u64; 4]; 14] = {
+            let mut masks = [[u64::MAX, 0, u64::MAX, 0]; 14];
             let mut length = 0;
             while length <= View::INLINE {
-                masks[length] = ((1 << (8 * length)) - 1) << 32;
+                let text = ((1u128 << (8 * length)) - 1) << 32;
+                masks[length] = [text as u64, (text >> 64) as u64, 0, 0];
                 length += 1;
             }
             masks
         };
-        // One wide load and a mask serve every length without a branch, wherever the source has room for it.
-        let text = match source.get(offset..).and_then(<[u8]>::first_chunk) {
-            Some(wide) => u128::from_le_bytes(*wide) << 32,
-            None => Self::short(&source[offset..offset + length.min(Self::INLINE)]).bits(),
-        };
-        let place = select_unpredictable(length > Self::INLINE, u64::from(buffer) | (offset as u64) << 32, 0);
-        Self::from_bits(text & TEXT_BYTES[length.min(Self::INLINE + 1)] | u128::from(place) << 64 | length as u128)
+        let [first, second, place, _] = &KEPT[length.min(Self::INLINE as u32 + 1) as usize];
+        let word = |at: usize| u64::from_le_bytes(*start[at..].first_chunk().expect("eight bytes"));
+        let first = word(0) << 32 & first | u64::from(length);
+        let second = word(4) & second | (u64::from(buffer) | u64::from(offset) << 32) & place;
+        Self(bytemuck::cast([first.to_le(), second.to_le()]))
     }
 
     /// The length in bytes.
@@ -84,6 +91,12 @@ impl View {
     #[inline(always)]
     pub fn head(self) -> u64 {
         self.bits() as u64
+    }
+
+    /// Zero for the empty string.
+    #[inline(always)]
+    pub fn first_byte(&self) -> u8 {
+        self.0[4]
     }
 
     /// A short string's bytes.

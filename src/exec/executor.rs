@@ -18,11 +18,8 @@ use crate::column::Batch;
 use crate::error::Result;
 use crate::expr::{Column, Expr};
 use crate::format::Writer;
-use crate::plan::{AggregateCall, Plan, SharedPlan, SortKey, WindowCall};
+use crate::plan::{AggregateCall, Plan, SharedPlan, SortKey, TOP_K_ROWS, WindowCall};
 use crate::runtime::Runtime;
-
-/// Beyond this many rows, sorting everything in parallel beats keeping the best.
-const TOP_K_ROWS: usize = 100_000;
 
 /// Runs a plan, and gives its rows to `writer` in order.
 pub fn execute(plan: &Plan, runtime: &Runtime, writer: &dyn Writer) -> Result<()> {
@@ -120,7 +117,7 @@ impl<'a> Executor<'a> {
                 Ok(aggregation.run(rows, runtime)?.through(pick(&plan.columns(), wanted)))
             }
             Plan::Window { input, partition, order, calls } => self.window(input, partition, order, calls, wanted),
-            Plan::Sort { input, keys, limit } => self.sort(input, keys, *limit, wanted),
+            Plan::Sort { input, keys, limit, distinct } => self.sort(input, keys, *limit, *distinct, wanted),
             Plan::Limit { input, offset, count } => {
                 let rows = self.stream(input, wanted)?;
                 Ok(ordered::limit(rows, *offset, count.unwrap_or(usize::MAX), runtime)?.into_stream())
@@ -154,6 +151,7 @@ impl<'a> Executor<'a> {
         input: &'a Plan,
         keys: &[SortKey],
         limit: Option<usize>,
+        distinct: bool,
         wanted: &[Column],
     ) -> Result<Stream<'a>> {
         let mut inputs = Inputs::default();
@@ -162,7 +160,7 @@ impl<'a> Executor<'a> {
         let (rows, types) = (self.compute(input, &inputs.exprs)?, inputs.types());
         match limit {
             None => sort(rows, &types, &keys, outputs, self.runtime),
-            Some(limit @ ..=TOP_K_ROWS) => top_k(rows, &types, &keys, limit, &outputs, self.runtime),
+            Some(limit @ ..=TOP_K_ROWS) => top_k(rows, &types, &keys, limit, distinct, &outputs, self.runtime),
             Some(limit) => {
                 let sorted = sort(rows, &types, &keys, outputs, self.runtime)?;
                 Ok(ordered::limit(sorted, 0, limit, self.runtime)?.into_stream())

@@ -13,7 +13,7 @@ mod registry;
 mod scalar;
 mod window;
 
-pub use aggregate::{AggregateOptions, aggregate};
+pub use aggregate::{AggregateOptions, aggregate, bitset};
 pub use bound::{
     Accumulator, Aggregate, Argument, Frame, FrameBound, FrameUnits, Reach, RunningCall, Scalar, Standing,
     WindowFunction, WindowInput,

@@ -112,7 +112,10 @@ impl Labels {
                     [(" ", calls), (" partition by ", self.exprs(partition)), (" order by ", self.keys(order))],
                 )
             }
-            Plan::Sort { keys, limit, .. } => clauses("Sort", [(" by ", self.keys(keys)), (" keep ", number(*limit))]),
+            Plan::Sort { keys, limit, distinct, .. } => {
+                let name = if *distinct { "Sort distinct" } else { "Sort" };
+                clauses(name, [(" by ", self.keys(keys)), (" keep ", number(*limit))])
+            }
             Plan::Limit { offset, count, .. } => {
                 clauses("Limit", [(" ", number(*count)), (" offset ", number(Some(*offset).filter(|&rows| rows > 0)))])
             }

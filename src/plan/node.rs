@@ -11,6 +11,9 @@ use crate::expr::{Column, ColumnId, Expr};
 use crate::format::Table;
 use crate::function::{Aggregate, WindowFunction};
 
+/// Beyond this many rows, sorting everything in parallel beats keeping the best.
+pub const TOP_K_ROWS: usize = 100_000;
+
 /// Hands out the column ids of one statement.
 #[derive(Default)]
 pub struct ColumnIds(usize);
@@ -53,6 +56,8 @@ pub enum Plan {
         input: Box<Plan>,
         keys: Vec<SortKey>,
         limit: Option<usize>,
+        /// Of rows with equal keys, one is kept. Only with a limit of at most [`TOP_K_ROWS`].
+        distinct: bool,
     },
     Limit {
         input: Box<Plan>,

@@ -58,7 +58,7 @@ impl Target {
         Ok(if keys.is_empty() {
             plan
         } else {
-            Plan::Sort { input: Box::new(plan), keys, limit: None }.project(columns)
+            Plan::Sort { input: Box::new(plan), keys, limit: None, distinct: false }.project(columns)
         })
     }
 }

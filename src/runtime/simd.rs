@@ -98,3 +98,24 @@ pub fn matching_bytes(left: Sixteen, right: Sixteen) -> u32 {
     let equal = std::array::from_fn(|at| if left[at] == right[at] { 0xFF } else { 0 });
     high_bits(equal)
 }
+
+/// A bit for each place in two windows that holds one of `wanted`.
+#[inline(always)]
+pub fn matching_any<const N: usize>(windows: [Sixteen; 2], wanted: [u8; N]) -> u32 {
+    // The compiler joins the comparisons before it gathers their bits.
+    let (mut first, mut second) = (0, 0);
+    for byte in wanted {
+        first |= matching_bytes(windows[0], repeated(byte));
+        second |= matching_bytes(windows[1], repeated(byte));
+    }
+    first | second << 16
+}
+
+#[inline(always)]
+pub fn repeated(byte: u8) -> Sixteen {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE2 is part of x86-64.
+    return unsafe { std::arch::x86_64::_mm_set1_epi8(byte as i8) };
+    #[cfg(not(target_arch = "x86_64"))]
+    [byte; 16]
+}

@@ -4,11 +4,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::groups::{Grouping, Groups};
-use crate::column::Batch;
+use crate::column::{Batch, Vector};
 use crate::error::Result;
 use crate::exec::keys::changes;
 use crate::exec::pipeline::{Emit, Sink, Stream};
 use crate::exec::runs::{Arrangement, RunWriter, Runs, Sequence, plan_tasks, stretch};
+use crate::function::Accumulator;
 use crate::runtime::{Reservation, Runtime};
 
 const PURPOSE: &str = "grouping";
@@ -26,6 +27,11 @@ pub struct Collector<'a> {
     runtime: &'a Runtime,
     groups: Groups,
     memory: Reservation,
+    /// The rows that the groups have taken in.
+    rows: usize,
+    /// Earlier groups, which later rows are unlikely to belong to.
+    retired: Vec<Share>,
+    retired_bytes: usize,
     full: bool,
     sequence: Sequence,
     /// For each feed, the rows that were not aggregated here.
@@ -41,6 +47,9 @@ impl<'a> Collector<'a> {
             runtime,
             groups,
             memory,
+            rows: 0,
+            retired: Vec::new(),
+            retired_bytes: 0,
             full: false,
             sequence: Sequence::default(),
             set_aside: set_aside.collect(),
@@ -56,17 +65,39 @@ impl<'a> Collector<'a> {
         let before = self.groups.index.count();
         self.groups.update(&self.grouping.feeds[feed], &batch)?;
         let (count, bytes) = (self.groups.index.count(), self.groups.bytes());
-        let is_cheap = bytes <= MOST_BYTES && (self.groups.index.is_direct() || (count - before) * 4 <= batch.rows);
+        self.rows += batch.rows;
+        self.memory.resize(bytes)?;
         // These groups stay in memory to the end, so they only get a small share of it.
-        self.full = self.runtime.is_large(bytes) || (count > CACHED_GROUPS * self.runtime.batch_rows && !is_cheap);
-        self.memory.resize(bytes)
+        self.full = self.runtime.is_large(self.retired_bytes + bytes);
+        let rows_find_groups = (count - before) * 4 <= batch.rows || count * 8 <= self.rows;
+        let is_cheap = bytes <= MOST_BYTES && (self.groups.index.is_direct() || rows_find_groups);
+        if count > CACHED_GROUPS * self.runtime.batch_rows && !is_cheap {
+            if is_clustered(&batch.pick(&self.grouping.feeds[feed].keys)) && count * 3 <= self.rows * 2 {
+                self.retire();
+            } else {
+                self.full = true;
+            }
+        }
+        Ok(())
+    }
+
+    fn retire(&mut self) {
+        let groups = std::mem::replace(&mut self.groups, Groups::new(self.grouping, None));
+        let memory = std::mem::replace(&mut self.memory, self.runtime.memory.reservation(PURPOSE));
+        (self.rows, self.retired_bytes) = (0, self.retired_bytes + memory.bytes());
+        self.retired.push(Share::new(groups, memory));
     }
 }
 
-/// Drops rows that repeat the one before, as the lines of an order do, if the first rows show that there are many.
-fn without_repeats(batch: Batch) -> Batch {
-    let sample = batch.slice(0..batch.rows.min(32));
-    if changes(&sample.columns, sample.rows).len() * 4 > sample.rows * 3 {
+/// Whether many of the first rows repeat the one before, as the lines of an order do.
+fn is_clustered(keys: &Batch) -> bool {
+    let sample = keys.slice(0..keys.rows.min(64));
+    changes(&sample.columns, sample.rows).len() * 4 <= sample.rows * 3
+}
+
+/// Drops rows that repeat the one before, if there are many.
+pub fn without_repeats(batch: Batch) -> Batch {
+    if !is_clustered(&batch) {
         return batch;
     }
     let mut rows = changes(&batch.columns, batch.rows);
@@ -80,55 +111,64 @@ pub struct Collection {
     set_aside: Vec<Runs>,
 }
 
+/// Groups that take no more rows.
 struct Share {
-    groups: Groups,
+    keys: Vec<Vector>,
+    accumulators: Vec<Box<dyn Accumulator>>,
     arrangement: Arrangement,
+    /// The work of merging one of them, in rows.
+    weight: usize,
     _memory: Reservation,
+}
+
+impl Share {
+    fn new(groups: Groups, _memory: Reservation) -> Self {
+        let (keys, count) = (groups.index.keys(), groups.index.count());
+        let weight = (groups.state_bytes() / STATE_BYTES_PER_ROW / count.max(1)).max(1);
+        Self {
+            arrangement: Arrangement::by_hash(&keys, count),
+            keys,
+            accumulators: groups.accumulators,
+            weight,
+            _memory,
+        }
+    }
+
+    fn ids_in(&self, parts: &Range<usize>) -> &[u32] {
+        &self.arrangement.order[stretch(&self.arrangement.cuts, parts)]
+    }
 }
 
 impl Collection {
     pub fn new(grouping: &Grouping<'_>, collectors: Vec<Collector<'_>>, runtime: &Runtime) -> Result<Self> {
         let mut writers: Vec<Vec<_>> = grouping.feeds.iter().map(|_| Vec::new()).collect();
-        let mut shares = Vec::new();
+        let (mut shares, mut open) = (Vec::new(), Vec::new());
         for collector in collectors {
             writers.iter_mut().zip(collector.set_aside).for_each(|(all, writer)| all.push(writer));
-            shares.push((collector.groups, collector.memory));
+            shares.extend(collector.retired);
+            open.push((collector.groups, collector.memory));
         }
-        let count = shares.iter().map(|(groups, _)| groups.index.count()).sum();
-        let arrange = |(groups, _memory): (Groups, Reservation)| {
-            let arrangement = Arrangement::by_hash(&groups.index.keys(), groups.index.count());
-            Ok(Share { groups, arrangement, _memory })
-        };
-        let shares = runtime.for_rows(count).map(shares, arrange)?;
+        let count = open.iter().map(|(groups, _)| groups.index.count()).sum();
+        shares.extend(runtime.for_rows(count).map(open, |(groups, memory)| Ok(Share::new(groups, memory)))?);
         Ok(Self { shares, set_aside: writers.into_iter().map(RunWriter::finish).collect::<Result<_>>()? })
     }
 
     /// The keys, then the aggregates.
     pub fn into_stream<'a>(self, grouping: Arc<Grouping<'a>>, runtime: &'a Runtime) -> Stream<'a> {
-        let weight =
-            |groups: &Groups| (groups.state_bytes() / STATE_BYTES_PER_ROW / groups.index.count().max(1)).max(1);
-        let weights: Vec<usize> = self.shares.iter().map(|share| weight(&share.groups)).collect();
-        let tasks = plan_tasks(runtime, |parts| self.rows_in(parts, &weights));
+        let tasks = plan_tasks(runtime, |parts| self.rows_in(parts, |share| share.weight));
         Stream::of_tasks(tasks.len(), move |task, emit| self.finish(&grouping, &tasks[task], runtime, emit))
     }
 
-    /// The rows set aside in `parts`, and the workers' groups there, each counted as many times as its share's weight.
-    fn rows_in(&self, parts: &Range<usize>, weights: &[usize]) -> usize {
-        let groups = self
-            .shares
-            .iter()
-            .zip(weights)
-            .map(|(share, weight)| stretch(&share.arrangement.cuts, parts).len() * weight);
+    /// The rows set aside in `parts`, and the workers' groups there, each counted `weight` times.
+    fn rows_in(&self, parts: &Range<usize>, weight: impl Fn(&Share) -> usize) -> usize {
+        let groups = self.shares.iter().map(|share| share.ids_in(parts).len() * weight(share));
         groups.chain(self.set_aside.iter().map(|runs| runs.rows_in(parts))).sum()
     }
 
     fn finish(&self, grouping: &Grouping<'_>, parts: &Range<usize>, runtime: &Runtime, emit: Emit<'_>) -> Result<()> {
-        let mut groups = Groups::new(grouping, Some(self.rows_in(parts, &vec![1; self.shares.len()])));
-        for Share { groups: other, arrangement, .. } in &self.shares {
-            let ids = &arrangement.order[stretch(&arrangement.cuts, parts)];
-            if !ids.is_empty() {
-                groups.merge(other, ids)?;
-            }
+        let mut groups = Groups::new(grouping, Some(self.rows_in(parts, |_| 1)));
+        for share in self.shares.iter().filter(|share| !share.ids_in(parts).is_empty()) {
+            groups.merge(&share.keys, &share.accumulators, share.ids_in(parts))?;
         }
         let mut memory = runtime.memory.reservation(PURPOSE);
         for (feed, runs) in grouping.feeds.iter().zip(&self.set_aside) {

@@ -47,7 +47,7 @@ pub struct Call {
 
 pub struct Groups {
     pub index: KeyIndex,
-    accumulators: Vec<Box<dyn Accumulator>>,
+    pub accumulators: Vec<Box<dyn Accumulator>>,
 }
 
 impl Groups {
@@ -83,11 +83,10 @@ impl Groups {
         Ok(())
     }
 
-    /// Takes in the groups `ids` of `other`.
-    pub fn merge(&mut self, other: &Groups, ids: &[u32]) -> Result<()> {
-        let keys: Vec<Vector> = other.index.keys().iter().map(|key| key.take(ids)).collect();
-        let into = self.index.insert(&keys, ids.len());
-        let mut pairs = self.accumulators.iter_mut().zip(&other.accumulators);
+    /// Takes in those with these `ids` of some other groups.
+    pub fn merge(&mut self, keys: &[Vector], accumulators: &[Box<dyn Accumulator>], ids: &[u32]) -> Result<()> {
+        let into = self.index.insert(&Vec::from_iter(keys.iter().map(|key| key.take(ids))), ids.len());
+        let mut pairs = self.accumulators.iter_mut().zip(accumulators);
         pairs.try_for_each(|(accumulator, other)| accumulator.merge(&**other, ids, &into, self.index.count()))
     }
 

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use super::collector::{Collection, Collector};
+use super::collector::{Collection, Collector, without_repeats};
 use super::groups::{Call, Feed, Grouping};
-use crate::column::{Batch, DataType, Value, selection};
+use crate::column::{Batch, DataType, Physical, Value, selection};
 use crate::error::Result;
 use crate::exec::layout::Inputs;
 use crate::exec::pipeline::{Sink, Stream};
 use crate::expr::Expr;
+use crate::function::bitset;
 use crate::plan::AggregateCall;
 use crate::runtime::Runtime;
 
@@ -24,7 +25,37 @@ pub struct Aggregation<'a> {
 struct Distinct<'a> {
     columns: Vec<usize>,
     filter: Option<usize>,
+    /// The last column holds integers that are only counted, and so are gathered in a [`bitset`].
+    as_bits: bool,
     grouping: Arc<Grouping<'a>>,
+}
+
+impl Distinct<'_> {
+    /// The grouping of columns of these types. It gives the same columns as it takes.
+    fn grouping(mut key_types: Vec<DataType>, as_bits: bool) -> Grouping<'static> {
+        let (count, mut functions, mut calls) = (key_types.len(), Vec::new(), Vec::new());
+        if as_bits {
+            key_types[count - 1] = DataType::BigInt;
+            functions.push(&*bitset::UNION);
+            calls.push(Call { function: 0, arguments: vec![count], filter: None });
+        }
+        let types = key_types.iter().cloned().chain(as_bits.then_some(DataType::BigInt)).collect();
+        Grouping { key_types, functions, feeds: vec![Feed::new(types, Vec::from_iter(0..count), calls)] }
+    }
+
+    /// What its grouping takes of a batch of the input.
+    fn rows_of(&self, input: &Batch) -> Batch {
+        let mut rows = input.pick(&self.columns);
+        if let Some(filter) = self.filter {
+            rows = rows.select(&selection::true_rows(&input.columns[filter].flat()));
+        }
+        if self.as_bits {
+            rows = without_repeats(rows);
+            let integers = rows.columns.pop().expect("the counted column");
+            rows.columns.extend(bitset::split(&integers.flat()));
+        }
+        rows
+    }
 }
 
 impl<'a> Aggregation<'a> {
@@ -38,25 +69,28 @@ impl<'a> Aggregation<'a> {
         let plain_calls = plain_calls.into_iter().map(|(function, call)| place(function, call, &mut inputs)).collect();
         let mut feeds = vec![Feed::new(inputs.types(), key_positions.clone(), plain_calls)];
 
+        let mut functions: Vec<_> = calls.iter().map(|call| &*call.function).collect();
         let mut distincts: Vec<Distinct<'a>> = Vec::new();
         for (function, call) in distinct_calls {
+            let as_bits = call.function.name == "count"
+                && matches!(&call.arguments[..], [only] if only.data_type().physical() == Physical::I64);
             let Call { arguments, filter, .. } = place(function, call, &mut inputs);
             let columns = [key_positions.clone(), arguments].concat();
-            let call = Call { function, arguments: Vec::from_iter(keys.len()..columns.len()), filter: None };
-            if let Some(shared) = distincts.iter().position(|other| other.columns == columns && other.filter == filter)
-            {
+            let mut call = Call { function, arguments: Vec::from_iter(keys.len()..columns.len()), filter: None };
+            if as_bits {
+                (functions[function], call.arguments) = (&bitset::COUNT, vec![columns.len()]);
+            }
+            let is_same =
+                |other: &Distinct<'_>| (&other.columns, other.filter, other.as_bits) == (&columns, filter, as_bits);
+            if let Some(shared) = distincts.iter().position(is_same) {
                 feeds[shared + 1].calls.push(call);
                 continue;
             }
-            let types: Vec<DataType> =
-                columns.iter().map(|&position| inputs.exprs[position].data_type().clone()).collect();
-            let feed = |keys, calls| Feed::new(types.clone(), Vec::from_iter(0..keys), calls);
-            feeds.push(feed(keys.len(), vec![call]));
-            let grouping =
-                Grouping { functions: Vec::new(), feeds: vec![feed(columns.len(), Vec::new())], key_types: types };
-            distincts.push(Distinct { columns, filter, grouping: Arc::new(grouping) });
+            let types = columns.iter().map(|&position| inputs.exprs[position].data_type().clone());
+            let grouping = Distinct::grouping(types.collect(), as_bits);
+            feeds.push(Feed::new(grouping.feeds[0].types.clone(), Vec::from_iter(0..keys.len()), vec![call]));
+            distincts.push(Distinct { columns, filter, as_bits, grouping: Arc::new(grouping) });
         }
-        let functions: Vec<_> = calls.iter().map(|call| &*call.function).collect();
         feeds.iter_mut().for_each(|feed| feed.number_rows_for(&functions));
         Self { inputs, grouping: Arc::new(Grouping { key_types, functions, feeds }), distincts }
     }
@@ -103,11 +137,7 @@ struct InputSink<'a> {
 impl Sink for InputSink<'_> {
     fn push(&mut self, morsel: usize, mut batch: Batch) -> Result<()> {
         for (distinct, collector) in self.aggregation.distincts.iter().zip(&mut self.distincts) {
-            let mut rows = batch.pick(&distinct.columns);
-            if let Some(filter) = distinct.filter {
-                rows = rows.select(&selection::true_rows(&batch.columns[filter].flat()));
-            }
-            collector.push(0, morsel, rows)?;
+            collector.push(0, morsel, distinct.rows_of(&batch))?;
         }
         let feed = &self.aggregation.grouping.feeds[0];
         if feed.calls.is_empty() && self.aggregation.distincts.iter().any(|distinct| distinct.filter.is_none()) {

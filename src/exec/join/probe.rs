@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::layout::{Alone, JoinLayout, Origin};
 use super::table::{Candidates, JoinTable, Summary};
-use crate::column::{Batch, Buffer, DataType, Flat, NO_ROW, Physical, Vector, all_equal, selection};
+use crate::column::{Batch, Buffer, DataType, Flat, Form, NO_ROW, Physical, Vector, all_equal, selection};
 use crate::error::{Error, Result};
 use crate::exec::keys::equal_pairs;
 use crate::exec::pipeline::{Emit, Operator, Step};
@@ -215,6 +215,9 @@ impl<'a> Probe<'a> {
         let is_text = column.data_type().physical() == Physical::Text;
         if rows.first().is_some_and(|&first| first != NO_ROW) && all_equal(rows) {
             column.repeat_row(rows[0] as usize, rows.len())
+        } else if let Form::Dictionary(codes) = column.form() {
+            let null = (column.stored().len() as u32).saturating_sub(1);
+            column.with_codes(codes.take_or(rows, null))
         } else if is_text && self.table.rows <= DICTIONARY_ROWS && !rows.contains(&NO_ROW) {
             column.refer(rows)
         } else {

@@ -1,13 +1,17 @@
 //! The collected side of a join, and the index that leads a probe row to its candidates.
 
 use super::chains::{Chains, required_validity};
-use super::layout::JoinLayout;
+use super::layout::{Alone, JoinLayout};
 use super::ranges::Ranges;
-use crate::column::{Batch, NO_ROW, Vector};
+use crate::column::{Batch, DataType, Flat, Form, NO_ROW, Value, Vector};
 use crate::error::{Error, ErrorKind, Result};
+use crate::exec::keys::KeyIndex;
 use crate::runtime::{Reservation, Runtime};
 
 pub const PURPOSE: &str = "the smaller side of a join";
+
+/// Text of up to this many different values is kept as a dictionary.
+const FEW_TEXTS: usize = 1 << 12;
 
 /// What IN needs to know about the whole build side, of which a table may hold only a part.
 #[derive(Clone, Copy, Default)]
@@ -30,7 +34,8 @@ impl Summary {
 
 pub struct JoinTable {
     pub rows: usize,
-    /// By position in the build side's input. Keys are only kept if candidates must be compared with them.
+    /// By position in the build side's input. Keys are only kept if candidates must be compared with them, and are
+    /// then flat. Where a probe row may be given without a partner, a dictionary ends with a NULL.
     pub columns: Vec<Vector>,
     index: Index,
     _memory: Reservation,
@@ -87,15 +92,19 @@ impl JoinTable {
         } else {
             let chains = Chains::new(batches, layout, &mut memory, runtime)?;
             let mut kept = vec![false; types.len()];
-            let compared = layout.build.keys.iter().copied().filter(|_| !chains.is_exact());
-            layout.payload().chain(compared).for_each(|position| kept[position] = true);
+            let compared = if chains.is_exact() { &[][..] } else { &layout.build.keys };
+            layout.payload().chain(compared.iter().copied()).for_each(|position| kept[position] = true);
             let columns = runtime.map(types.iter().enumerate(), |(position, data_type)| {
                 let parts = batches.iter().filter(|_| kept[position]).map(|batch| &batch.columns[position]);
-                Ok(Vector::concat(data_type, parts))
+                let may_be_coded = *data_type == DataType::String && !compared.contains(&position);
+                let coded = may_be_coded.then(|| coded_text(parts.clone(), layout.probe.alone != Alone::None));
+                Ok(coded.flatten().unwrap_or_else(|| Vector::concat(data_type, parts)))
             })?;
             (Index::Chains(chains), columns)
         };
-        memory.grow(columns.iter().map(|column| column.stored().bytes()).sum())?;
+        let code_bytes =
+            |column: &Vector| if let Form::Dictionary(codes) = column.form() { size_of_val(&**codes) } else { 0 };
+        memory.grow(columns.iter().map(|column| column.stored().bytes() + code_bytes(column)).sum())?;
         Ok(Self { rows, columns, index, _memory: memory })
     }
 
@@ -124,4 +133,20 @@ impl JoinTable {
         };
         Candidates { firsts, rest }
     }
+}
+
+/// All `parts` as a dictionary, if their values are few. Its codes miss the cache less, and later steps profit too.
+fn coded_text<'a>(parts: impl Iterator<Item = &'a Vector>, ends_with_null: bool) -> Option<Vector> {
+    let (mut index, mut codes) = (KeyIndex::new(&[DataType::String], None), Vec::new());
+    for part in parts {
+        codes.extend(index.insert(std::slice::from_ref(part), part.len()));
+        if index.count() > FEW_TEXTS {
+            return None;
+        }
+    }
+    let mut entries = index.keys()[0].flat().compact();
+    if ends_with_null {
+        entries.append(&Flat::from_values(&DataType::String, &[Value::Null]));
+    }
+    Some(Vector::new(DataType::String, entries).refer(&codes.into()))
 }

@@ -61,8 +61,16 @@ impl Extent {
     }
 
     /// The digits of a packed key: one for each value, one for NULL, and one for anything outside.
-    fn digits(self) -> u64 {
+    pub fn digits(self) -> u64 {
         self.width().saturating_add(2)
+    }
+
+    /// Appends each row's digit to its code.
+    pub fn add_digits(self, key: &Flat, codes: &mut [u32]) {
+        match &key.values {
+            Values::Bool(values) => add_digits(values, key.validity.as_deref(), self, codes),
+            _ => add_digits(key.slots::<i64>(), key.validity.as_deref(), self, codes),
+        }
     }
 }
 
@@ -97,13 +105,7 @@ impl Coder {
             return hash_rows(keys, rows).into_iter().map(|hash| hash as u32).collect();
         };
         let mut codes = vec![0; rows];
-        for (key, extent) in keys.iter().zip(extents) {
-            let key = key.flat();
-            match &key.values {
-                Values::Bool(values) => add_digits(values, key.validity.as_deref(), *extent, &mut codes),
-                _ => add_digits(key.slots::<i64>(), key.validity.as_deref(), *extent, &mut codes),
-            }
-        }
+        keys.iter().zip(extents).for_each(|(key, extent)| extent.add_digits(&key.flat(), &mut codes));
         codes
     }
 }

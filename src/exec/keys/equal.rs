@@ -3,7 +3,12 @@
 use std::borrow::Cow;
 
 use crate::column::order::{compare_rows, float_key};
-use crate::column::{Flat, Values, Vector, selection};
+use crate::column::{Flat, STRIDE, Texts, Values, Vector, View, selection};
+use crate::runtime::simd::prefetch;
+
+/// Keys that take more than this miss the cache, and are fetched so many rows ahead.
+const CACHED_BYTES: usize = 256 << 10;
+const LOOKAHEAD: usize = 24;
 
 /// For each row of `left`, whether its keys equal those of row `right_rows[row]` of `right`.
 pub fn equal_pairs<'a>(
@@ -38,8 +43,13 @@ fn narrow(left: &Flat, right: &Flat, right_rows: &[u32], equal: &mut [bool]) {
         equal: &mut [bool],
         same: impl Fn(&T, &T) -> bool,
     ) {
-        let pairs = equal.iter_mut().zip(slots.0).zip(rows);
+        let mut pairs = equal.iter_mut().zip(slots.0).zip(rows);
         if sides.0.validity.is_none() && sides.1.validity.is_none() {
+            let ahead = rows.get(LOOKAHEAD..).filter(|_| size_of_val(slots.1) > CACHED_BYTES).unwrap_or_default();
+            for (&later, ((equal, value), &other)) in ahead.iter().zip(&mut pairs) {
+                prefetch(slots.1.as_ptr().wrapping_add(later as usize));
+                *equal &= same(value, &slots.1[other as usize]);
+            }
             return pairs.for_each(|((equal, value), &other)| *equal &= same(value, &slots.1[other as usize]));
         }
         let validity = (sides.0.validity.as_deref(), sides.1.validity.as_deref());
@@ -59,12 +69,32 @@ fn narrow(left: &Flat, right: &Flat, right_rows: &[u32], equal: &mut [bool]) {
         }
         Values::Text(texts) => {
             let others = right.texts();
-            each(sides, (texts.views(), others.views()), right_rows, equal, |a, b| texts.same_text(a, others, b));
+            let may_be_same = |a: &View, b: &View| (a.head() == b.head()) & (!a.is_short() | (a.bits() == b.bits()));
+            each(sides, (texts.views(), others.views()), right_rows, equal, may_be_same);
+            if !texts.has_no_buffers() {
+                narrow_long_text(left, others, right_rows, equal);
+            }
         }
         Values::List(_) => {
             for (row, (equal, &other)) in equal.iter_mut().zip(right_rows).enumerate() {
                 *equal &= compare_rows(left, row, right, other as usize).is_eq();
             }
         }
+    }
+}
+
+/// Compares the text of the pairs that are long and whose views allow them to be equal.
+fn narrow_long_text(left: &Flat, others: &Texts, right_rows: &[u32], equal: &mut [bool]) {
+    let (texts, views) = (left.texts(), left.texts().views());
+    let mut is_open: Vec<bool> = views.iter().zip(&*equal).map(|(view, equal)| !view.is_short() & equal).collect();
+    is_open.iter_mut().zip(left.validity.as_deref().unwrap_or_default()).for_each(|(open, valid)| *open &= valid);
+    let (rows, texts, others) = (selection::flagged(&is_open), texts.reader(), others.reader());
+    let partners = Vec::from_iter(rows.iter().map(|&row| others.get(right_rows[row as usize] as usize).room()));
+    for (index, (&row, partner)) in rows.iter().zip(&partners).enumerate() {
+        if let Some(later) = partners.get(index + LOOKAHEAD) {
+            prefetch(later.as_ptr());
+            prefetch(later.as_ptr().wrapping_add(STRIDE - 1));
+        }
+        equal[row as usize] = texts.get(row as usize).starts(partner);
     }
 }

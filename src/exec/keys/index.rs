@@ -1,18 +1,15 @@
 //! Numbers distinct keys from zero, each batch's new ones after all earlier ones, and keeps one copy of each.
 
 use std::borrow::Cow;
-use std::sync::Arc;
 
 use super::coder::{Coder, Extent};
+use super::combinations::Combinations;
 use super::equal::equal_pairs;
 use super::map::CodeMap;
-use crate::column::{DataType, Flat, Form, NO_ROW, Vector, selection};
+use crate::column::{DataType, Flat, NO_ROW, Vector, selection};
 
 /// The most codes that get a plain array, whose size is then 16 MB.
 const DIRECT_CODES: usize = 1 << 22;
-
-/// The most combinations of dictionary entries whose ids are remembered.
-const DICTIONARY_COMBINATIONS: usize = 1 << 16;
 
 /// A key whose hash another key has taken tries again this much further on.
 const RETRY_STRIDE: u32 = 0x9E37_79B9;
@@ -28,14 +25,7 @@ pub struct KeyIndex {
     direct_limit: usize,
     /// Few rows of the last batch were new, so the next one is looked up before anything is added.
     mostly_known: bool,
-    dictionaries: Dictionaries,
-}
-
-/// The ids of the combinations of entries of the dictionaries that the last batch had.
-#[derive(Default)]
-struct Dictionaries {
-    stored: Vec<Arc<Flat>>,
-    ids: Vec<u32>,
+    combinations: Combinations,
 }
 
 impl KeyIndex {
@@ -52,7 +42,7 @@ impl KeyIndex {
             map: CodeMap::open(expected_rows.unwrap_or(0).min(1 << 16)),
             direct_limit: expected_rows.map_or(DIRECT_CODES, |rows| DIRECT_CODES.min(rows * 8)),
             mostly_known: false,
-            dictionaries: Dictionaries::default(),
+            combinations: Combinations::default(),
         }
     }
 
@@ -84,45 +74,28 @@ impl KeyIndex {
         if rows > 0 && keys.iter().all(Vector::is_uniform) {
             return vec![self.insert_values(&take_all(keys, &[0]), 1)[0]; rows];
         }
-        self.insert_by_dictionary(keys, rows).unwrap_or_else(|| self.insert_values(keys, rows))
+        match self.combinations.encode(keys, rows) {
+            Some(codes) => self.insert_combinations(keys, &codes),
+            None => self.insert_values(keys, rows),
+        }
     }
 
-    /// If all keys come from small dictionaries, looks at each combination of entries only once.
-    fn insert_by_dictionary(&mut self, keys: &[Vector], rows: usize) -> Option<Vec<u32>> {
-        let size = |key: &Vector| (!matches!(key.form(), Form::Flat)).then(|| key.stored().len());
-        let combinations = keys.iter().try_fold(1usize, |product, key| product.checked_mul(size(key)?))?;
-        if combinations > DICTIONARY_COMBINATIONS {
-            return None;
-        }
-        let known = &mut self.dictionaries;
-        if known.ids.is_empty()
-            || !keys.iter().zip(&known.stored).all(|(key, stored)| Arc::ptr_eq(key.stored(), stored))
-        {
-            known.stored = keys.iter().map(|key| key.stored().clone()).collect();
-            known.ids = vec![NO_ROW; combinations];
-        }
-        let mut codes = vec![0u32; rows];
-        for key in keys {
-            if let Form::Dictionary(entries) = key.form() {
-                let radix = key.stored().len() as u32;
-                codes.iter_mut().zip(entries.iter()).for_each(|(code, entry)| *code = *code * radix + entry);
-            }
-        }
-        let look_up = |ids: &[u32]| codes.iter().map(|&code| ids[code as usize]).collect::<Vec<_>>();
-        let ids = look_up(&known.ids);
-        if !ids.contains(&NO_ROW) {
-            return Some(ids);
+    /// Looks at the keys of only one row for each combination that has not been seen.
+    fn insert_combinations(&mut self, keys: &[Vector], codes: &[u32]) -> Vec<u32> {
+        let known = &mut self.combinations.ids[..];
+        let mut ids: Vec<u32> = codes.iter().map(|&code| known[code as usize]).collect();
+        let missing = missing_rows(&ids);
+        if missing.is_empty() {
+            return ids;
         }
         // Any id marks a combination as seen, until its real one is known.
-        let first_rows = selection::matching(rows, |row| {
-            let id = &mut known.ids[codes[row] as usize];
-            *id == NO_ROW && std::mem::replace(id, 0) == NO_ROW
-        });
+        let is_first = |index: usize| std::mem::take(&mut known[codes[missing[index] as usize] as usize]) == NO_ROW;
+        let first_rows = selection::within(Some(&missing), selection::matching(missing.len(), is_first));
         let first_ids = self.insert_values(&take_all(keys, &first_rows), first_rows.len());
-        for (&row, id) in first_rows.iter().zip(first_ids) {
-            self.dictionaries.ids[codes[row as usize] as usize] = id;
-        }
-        Some(look_up(&self.dictionaries.ids))
+        let known = &mut self.combinations.ids[..];
+        first_rows.iter().zip(first_ids).for_each(|(&row, id)| known[codes[row as usize] as usize] = id);
+        missing.iter().for_each(|&row| ids[row as usize] = known[codes[row as usize] as usize]);
+        ids
     }
 
     fn insert_values(&mut self, keys: &[Vector], rows: usize) -> Vec<u32> {
@@ -159,8 +132,8 @@ impl KeyIndex {
             return ids;
         }
         let mut ids = self.map.find(codes);
-        if ids.contains(&NO_ROW) {
-            let missing = selection::matching(ids.len(), |row| ids[row] == NO_ROW);
+        let missing = missing_rows(&ids);
+        if !missing.is_empty() {
             self.map.reserve(self.count + missing.len());
             let codes: Vec<u32> = missing.iter().map(|&row| codes[row as usize]).collect();
             let (found, new_rows) = self.map.find_or_add(&codes, self.count as u32);
@@ -207,6 +180,13 @@ impl KeyIndex {
             self.map.replace(&[code], &[id], |_, former| displaced.push((former, code)));
         }
     }
+}
+
+fn missing_rows(ids: &[u32]) -> Vec<u32> {
+    if !ids.contains(&NO_ROW) {
+        return Vec::new();
+    }
+    selection::flagged(&ids.iter().map(|&id| id == NO_ROW).collect::<Vec<_>>())
 }
 
 fn take_all(keys: &[Vector], rows: &[u32]) -> Vec<Vector> {

@@ -5,6 +5,7 @@
 //! Codes are looked up in a plain array if their range is small, else in an open-addressing table.
 
 mod coder;
+mod combinations;
 mod equal;
 mod index;
 mod map;

@@ -3,16 +3,19 @@
 use super::rows::{SortColumn, read_words, sorted_rows, with_sequence};
 use crate::column::{Batch, DataType, selection};
 use crate::error::Result;
+use crate::exec::keys::KeyIndex;
 use crate::exec::pipeline::{Sink, Stream};
 use crate::exec::runs::Sequence;
 use crate::runtime::{Reservation, Runtime};
 
 /// The columns at `outputs` of the first `limit` rows of the sorted input, whose columns have these types.
+/// With `distinct`, equal rows count once.
 pub fn top_k<'a>(
     input: Stream<'_>,
     types: &[DataType],
     keys: &[SortColumn],
     limit: usize,
+    distinct: bool,
     outputs: &[usize],
     runtime: &'a Runtime,
 ) -> Result<Stream<'a>> {
@@ -26,11 +29,19 @@ pub fn top_k<'a>(
         sequence: Sequence::default(),
         candidates: Vec::new(),
         last: None,
+        seen: distinct.then(|| KeyIndex::new(&types[..types.len() - 1], Some(0))),
         memory: runtime.memory.reservation("a sort"),
     };
     let mut best = new_best();
     for worker in input.run(runtime, new_best)? {
-        best.candidates.extend(worker.candidates);
+        for mut batch in worker.candidates {
+            if distinct {
+                batch.columns.pop();
+                best.push(0, batch)?;
+            } else {
+                best.candidates.push(batch);
+            }
+        }
     }
     let rows = best.trim()?;
     Ok(Stream::of_batch(rows.pick(outputs), best.memory, runtime))
@@ -46,6 +57,8 @@ struct Best<'a> {
     candidates: Vec<Batch>,
     /// The row that was last when the candidates were last cut to the limit.
     last: Option<Batch>,
+    /// The candidates again, if a row that equals one of them is turned away too.
+    seen: Option<KeyIndex>,
     memory: Reservation,
 }
 
@@ -57,6 +70,11 @@ impl Best<'_> {
         self.memory.resize(best.bytes())?;
         self.last = (best.rows == self.limit && best.rows > 0).then(|| best.slice(best.rows - 1..best.rows));
         self.candidates = vec![best.clone()];
+        if let Some(seen) = &mut self.seen {
+            let width = self.types.len() - 1;
+            *seen = KeyIndex::new(&self.types[..width], Some(0));
+            seen.insert(&best.columns[..width], best.rows);
+        }
         Ok(best)
     }
 
@@ -86,10 +104,15 @@ impl Best<'_> {
 
 impl Sink for Best<'_> {
     fn push(&mut self, morsel: usize, batch: Batch) -> Result<()> {
-        let batch = match &self.last {
+        let mut batch = match &self.last {
             Some(last) => batch.select(&self.contenders(&batch, last)),
             None => batch,
         };
+        if let Some(seen) = &mut self.seen {
+            let before = seen.count() as u32;
+            seen.insert(&batch.columns, batch.rows);
+            batch = Batch::new(seen.keys(), seen.count()).take(&Vec::from_iter(before..seen.count() as u32));
+        }
         if batch.rows == 0 {
             return Ok(());
         }

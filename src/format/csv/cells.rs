@@ -4,7 +4,8 @@ use super::blocks::Block;
 use super::dialect::Dialect;
 use super::index::Features;
 use super::spans::{Span, Spans, word_at};
-use crate::column::{Flat, Texts, View};
+use crate::column::selection::{matching, within};
+use crate::column::{Flat, STRIDE, Texts, View};
 
 /// Rows that all have the same number of fields.
 #[derive(Clone, Copy)]
@@ -24,6 +25,17 @@ impl Cells<'_> {
     /// The position before a row.
     pub fn row_bound(&self, row: usize) -> u32 {
         self.bounds[row * self.stride]
+    }
+
+    /// Whether the rows are UTF-8 in every field.
+    pub fn are_text(&self) -> bool {
+        let end = self.bounds[(self.rows - 1) * self.stride + self.width];
+        simdutf8::basic::from_utf8(&self.block.bytes[self.bounds[0] as usize + 1..end as usize]).is_ok()
+    }
+
+    /// The same rows with the quotes left on their values, which can then mostly be read in place.
+    pub fn ignoring_quotes(&self) -> Self {
+        Self { features: Features { quotes: false, escapes: false, ..self.features }, ..*self }
     }
 
     /// One field of the selected rows. Where the bounds say it all they are read in place, and else put in `buffer`.
@@ -79,9 +91,23 @@ impl Cells<'_> {
         Span { start, end: start + value.len() as u32 }
     }
 
-    #[inline(always)]
-    fn is_quoted(&self, span: Span) -> bool {
-        Some(self.block.bytes[span.start as usize - 1]) == self.dialect.quote
+    /// Gives the values that have escapes without them, as buffer 1, and points their views there.
+    #[inline(never)]
+    fn unescape(&self, spans: Spans<'_>, views: &mut [View]) -> Vec<u8> {
+        let (dialect, quote) = (*self.dialect, self.dialect.quote.unwrap_or_default());
+        let room = move |span: Span| &spans.bytes[span.start as usize..];
+        // Each step narrows the rows without a branch, since quotes come and go at random.
+        let quoted = matching(spans.len(), move |row| spans.bytes[spans.get(row).start as usize - 1] == quote);
+        let has_escape = |span: Span| dialect.has_escape(room(span), span.length());
+        let rows = within(Some(&quoted), matching(quoted.len(), |index| has_escape(spans.get(quoted[index] as usize))));
+        let size: usize = rows.iter().map(|&row| spans.get(row as usize).length()).sum();
+        let (mut unescaped, mut end) = (vec![0; if rows.is_empty() { 0 } else { size + STRIDE }], 0);
+        for row in rows.into_iter().map(|row| row as usize) {
+            let length = dialect.unescape(room(spans.get(row)), spans.get(row).length(), &mut unescaped[end..]);
+            views[row] = View::within(&unescaped, end, length, 1);
+            end += length;
+        }
+        unescaped
     }
 
     /// The values as text, which points into the block unless it had to be unescaped.
@@ -91,16 +117,7 @@ impl Cells<'_> {
     pub unsafe fn texts(&self, spans: Spans<'_>) -> Flat {
         let bytes = spans.bytes;
         let (mut views, has_empty, has_long) = spans.views();
-        let mut unescaped = Vec::new();
-        if self.features.escapes {
-            for (span, view) in spans.iter().zip(&mut views) {
-                if self.is_quoted(span) && self.dialect.find_escape(span.of(bytes)).is_some() {
-                    let start = unescaped.len();
-                    self.dialect.unescape(span.of(bytes), &mut unescaped);
-                    *view = View::within(&unescaped, start, unescaped.len() - start, 1);
-                }
-            }
-        }
+        let unescaped = if self.features.escapes { self.unescape(spans, &mut views) } else { Vec::new() };
         let mut buffers = Vec::new();
         if has_long {
             buffers.push(self.block.bytes.clone());
@@ -110,15 +127,14 @@ impl Cells<'_> {
         let texts = unsafe { Texts::from_views(views, buffers) };
         // Where nothing is trimmed and NULL has a spelling of its own, an empty field is the empty string.
         let empty_is_text = !self.dialect.trims && self.null_value.is_some_and(|null| !null.is_empty());
-        let is_text = |span: Span| {
-            let is_empty_field = || self.dialect.is_filler(bytes[span.start as usize]);
-            (span.length() != 0) | self.is_quoted(span) || empty_is_text && is_empty_field()
-        };
-        let is_plain = !self.features.quotes && !empty_is_text;
-        match has_empty {
-            false => Flat::new(texts),
-            true if is_plain => Flat::with_validity(texts, spans.iter().map(|span| span.length() != 0).collect()),
-            true => Flat::with_validity(texts, spans.iter().map(is_text).collect()),
+        // An empty value is text if it stands between quotes.
+        let quote = self.dialect.quote.filter(|_| self.features.quotes).map_or(-1, i16::from);
+        let is_text = move |span: Span| (span.length() != 0) | (i16::from(bytes[span.start as usize - 1]) == quote);
+        let is_empty_field = |span: Span| self.dialect.is_filler(bytes[span.start as usize]);
+        match (has_empty, empty_is_text) {
+            (false, _) => Flat::new(texts),
+            (_, false) => Flat::with_validity(texts, spans.iter().map(is_text).collect()),
+            _ => Flat::with_validity(texts, spans.iter().map(|span| is_text(span) || is_empty_field(span)).collect()),
         }
     }
 }

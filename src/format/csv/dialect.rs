@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 
+use crate::column::{STRIDE, Stride, Strides};
+use crate::runtime::simd::matching_any;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Dialect {
     pub separator: u8,
@@ -79,44 +82,53 @@ impl Dialect {
         }
     }
 
-    /// The position of the first quote or escape character. Values are too short to be worth a call to `memchr`.
+    /// A bit for each quote or escape character in a stride of `room`. Values are too short to be worth `memchr`.
     #[inline(always)]
-    pub fn find_escape(&self, quoted: &[u8]) -> Option<usize> {
-        const ONES: u64 = u64::from_le_bytes([1; 8]);
-        let (quote, escape) = (self.quote?, self.escape.or(self.quote)?);
-        let Some(last) = quoted.len().checked_sub(8) else {
-            return quoted.iter().position(|&byte| byte == quote || byte == escape);
-        };
-        let mut at = 0;
-        loop {
-            let word = u64::from_le_bytes(*quoted[at..].first_chunk()?);
-            // The lowest byte that is zero is the lowest to have its top bit set by the subtraction.
-            let zeros = |byte: u8| (word ^ (ONES * u64::from(byte))).wrapping_sub(ONES) & !word & ONES << 7;
-            let found = zeros(quote) | zeros(escape);
-            if found != 0 || at == last {
-                return (found != 0).then_some(at + found.trailing_zeros() as usize / 8);
-            }
-            at = (at + 8).min(last);
-        }
+    fn escapes_in(&self, room: &[u8], stride: Stride) -> u32 {
+        let Some(quote) = self.quote else { return 0 };
+        matching_any(stride.windows(room), [quote, self.escape.unwrap_or(quote)]) & stride.live()
     }
 
-    /// Appends the value that is written as `quoted` between quotes.
-    pub fn unescape(&self, mut quoted: &[u8], value: &mut Vec<u8>) {
-        while let Some(at) = self.find_escape(quoted) {
-            let escapes = quoted.get(at + 1).is_some_and(|&next| next == quoted[at] || Some(next) == self.quote);
-            value.extend_from_slice(&quoted[..at]);
-            value.push(quoted[at + usize::from(escapes)]);
-            quoted = &quoted[at + 1 + usize::from(escapes)..];
+    /// Whether the first `length` bytes of `room` hold a quote or an escape character.
+    #[inline(always)]
+    pub fn has_escape(&self, room: &[u8], length: usize) -> bool {
+        let mut found = 0;
+        for stride in Strides::over(length) {
+            found |= self.escapes_in(room, stride);
         }
-        value.extend_from_slice(quoted);
+        found != 0
+    }
+
+    /// Writes the value that stands between quotes as the first `length` bytes of `room`, and gives its length.
+    /// `out` has a [`STRIDE`] to spare.
+    #[inline(always)]
+    pub fn unescape(&self, room: &[u8], length: usize, out: &mut [u8]) -> usize {
+        let (quoted, mut from, mut written) = (&room[..length], 0, 0);
+        while from < length {
+            let stride = Stride { start: from, length: STRIDE.min(length - from) };
+            let (mut found, mut end) = (self.escapes_in(room, stride), from + stride.length);
+            stride.copy(room, out, written);
+            while found != 0 {
+                let (bit, at) = (found.isolate_lowest_one(), stride.start + found.trailing_zeros() as usize);
+                found ^= bit;
+                if quoted.get(at + 1).is_some_and(|&next| next == quoted[at] || Some(next) == self.quote) {
+                    (written, from, end) = (written + at - from, at + 1, end.max(at + 2));
+                    found &= !(bit << 1);
+                    Stride { start: from, ..stride }.copy(room, out, written);
+                }
+            }
+            (written, from) = (written + end - from, end);
+        }
+        written
     }
 
     /// The value of a field as it stands in the file.
     pub fn value<'a>(&self, field: &'a [u8]) -> Cow<'a, [u8]> {
         let field = self.trim(field);
         self.between_quotes(field).map_or(Cow::Borrowed(field), |quoted| {
-            let mut value = Vec::new();
-            self.unescape(quoted, &mut value);
+            let mut value = vec![0; quoted.len() + STRIDE];
+            let length = self.unescape(quoted, quoted.len(), &mut value);
+            value.truncate(length);
             value.into()
         })
     }

@@ -10,11 +10,9 @@ use std::ops::Range;
 
 use super::dialect::{Dialect, is_line_end};
 use super::index::{Features, Index};
-use super::isa::{Isa, Kernel};
+use super::isa::{Isa, Kernel, TILE};
 use crate::runtime::simd::prefetch;
 
-/// Masks in a tile.
-const TILE: usize = 64;
 const TILE_BYTES: usize = TILE * 64;
 
 /// How far ahead text is asked for: half of a tile as masks are made and half as they are used, so memory never idles.
@@ -55,16 +53,9 @@ impl Kernel for VectorIndexer<'_> {
             } else {
                 tile.combine::<false>();
             }
-            let out = index.bounds.spare_capacity_mut();
-            for (at, &ends) in tile.ends[1..=length.div_ceil(64)].iter().enumerate() {
-                prefetch(bytes.as_ptr().wrapping_add(start + AHEAD + TILE_BYTES / 2 + at * 32));
-                isa.positions(
-                    ends,
-                    (start + at * 64) as u32,
-                    out[fields..].first_chunk_mut().expect("room for a bound per byte"),
-                );
-                fields += ends.count_ones() as usize;
-            }
+            let (ends, out) = (&tile.ends[1..=length.div_ceil(64)], &mut index.bounds.spare_capacity_mut()[fields..]);
+            let ahead = bytes.as_ptr().wrapping_add(start + AHEAD + TILE_BYTES / 2);
+            fields += isa.positions(ends, start as u32, out, |at| prefetch(ahead.wrapping_add(at * 32)));
         }
         // SAFETY: `fields` positions have been written after the one bound that was there.
         unsafe { index.bounds.set_len(1 + fields) };
@@ -157,12 +148,12 @@ impl Tile {
         let mut non_ascii = 0;
         for (at, window) in (1..).zip(&bytes.as_chunks().0[..count]) {
             prefetch(bytes.as_ptr().wrapping_add(AHEAD + (at - 1) * 32));
-            let window = &{ *window };
-            self.separators[at] = isa.find(window, separator);
-            self.feeds[at] = isa.find(window, b'\n');
-            self.returns[at] = isa.find(window, b'\r');
-            self.quotes[at] = isa.find(window, quote);
-            self.blanks[at] = isa.find(window, space) | isa.find(window, tab);
+            let window: &[u8; 64] = &{ *window };
+            isa.find(window, [separator], &mut self.separators[at]);
+            isa.find(window, *b"\n", &mut self.feeds[at]);
+            isa.find(window, *b"\r", &mut self.returns[at]);
+            isa.find(window, [quote], &mut self.quotes[at]);
+            isa.find(window, [space, tab], &mut self.blanks[at]);
             non_ascii |= isa.non_ascii(window);
         }
         self.feeds[TILE + 1] = u64::from(bytes[length] == b'\n');
@@ -175,7 +166,8 @@ impl Tile {
         }
         if let Some(escape) = dialect.escape {
             for (at, window) in (1..).zip(&bytes.as_chunks().0[..count]) {
-                let escapes = isa.find(window, escape);
+                let mut escapes = 0;
+                isa.find(window, [escape], &mut escapes);
                 self.quotes[at] &= !escaped(escapes, &mut self.escapes_next);
                 self.features.escapes |= escapes != 0;
             }

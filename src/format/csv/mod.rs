@@ -15,6 +15,7 @@ mod datetime;
 mod dialect;
 mod digits;
 mod evidence;
+mod field;
 mod header;
 mod index;
 mod isa;

@@ -84,6 +84,8 @@ pub struct Checker<'a> {
     /// Whether to go on after the first value that does not fit.
     finds_all: bool,
     digits: Digits,
+    /// Whether some value has shown that the column cannot be read with its quotes ignored.
+    pub may_be_quoted: bool,
     memo: Memo<i64>,
     /// The rows of the last batch whose value does not fit. They are NULL in its result.
     pub unfit: Vec<u32>,
@@ -93,16 +95,28 @@ pub struct Checker<'a> {
 impl<'a> Checker<'a> {
     pub fn new(reading: &'a Reading, formats: &'a Formats, level: Level, finds_all: bool) -> Self {
         let (digits, memo, unfit) = Default::default();
-        Self { reading, formats, level, finds_all, digits, memo, unfit, has_seen_offset: false }
+        Self { reading, formats, level, finds_all, digits, may_be_quoted: false, memo, unfit, has_seen_offset: false }
     }
 
     /// Checks and converts the values of a column that is not text.
     pub fn convert(&mut self, spans: Spans<'_>) -> Flat {
+        let plain = self.plain_values(spans);
+        self.convert_rest(spans, plain)
+    }
+
+    /// Like [`Self::convert`], if every value is a plainly written number.
+    pub fn convert_plain(&mut self, spans: Spans<'_>) -> Option<Flat> {
+        let plain = self.plain_values(spans);
+        if plain.is_left {
+            (self.may_be_quoted, self.digits) = (true, Digits::default());
+            return None;
+        }
+        Some(self.convert_rest(spans, plain))
+    }
+
+    fn convert_rest(&mut self, spans: Spans<'_>, PlainValues { mut values, mut valid, is_left }: PlainValues) -> Flat {
         let (bytes, reading, formats) = (spans.bytes, self.reading, self.formats);
-        let (data_type, mark) = (&reading.data_type, reading.notation.decimal);
-        let mut valid = vec![false; spans.len()];
-        let mut values = vec![0; spans.len()];
-        let is_left = self.plain_values(spans, mark, &mut values, &mut valid);
+        let data_type = &reading.data_type;
         self.unfit.clear();
         let mut rest = Rest {
             spans: is_left.then_some(spans),
@@ -156,24 +170,42 @@ impl<'a> Checker<'a> {
         Flat::with_validity(values, valid)
     }
 
-    /// Converts the plainly written numbers. Gives whether any value is left.
-    fn plain_values(&mut self, spans: Spans<'_>, mark: Option<u8>, values: &mut [i64], valid: &mut [bool]) -> bool {
-        let Reading { data_type, is_declared, .. } = self.reading;
+    fn plain_values(&mut self, spans: Spans<'_>) -> PlainValues {
+        let Reading { data_type, is_declared, notation, .. } = self.reading;
+        let (mut values, mark) = (vec![0; spans.len()], notation.decimal);
         let targets = match (data_type, data_type.integer_range()) {
             (_, Some((_, most))) => {
                 let with_zeros = |mark| Target::Scaled { mark, factor: 1.0, most: most as u64 };
                 [Some(Target::Whole { most: most as u64 }), mark.filter(|_| *is_declared).map(with_zeros)]
             }
-            (DataType::Double, _) => [mark.map(|mark| Target::Double { mark, most: u64::MAX }), None],
+            (DataType::Double, _) => [mark.map(|mark| Target::Double { mark }), None],
             (&DataType::Decimal { precision, scale }, _) if scale < 16 => {
                 let (factor, most) = (power_of_ten(scale) as f64, power_of_ten(precision.min(18)) as u64 - 1);
                 [mark.map(|mark| Target::Scaled { mark, factor, most }), None]
             }
-            _ => return true,
+            _ => [None, None],
         };
+        if targets[0].is_none() {
+            return PlainValues { values, valid: vec![false; spans.len()], is_left: true };
+        }
         self.digits.load(spans);
-        targets.into_iter().flatten().all(|target| self.digits.convert(target, self.level, values, valid))
+        let (mut valid, mut is_left) = (Vec::new(), true);
+        for target in targets.into_iter().flatten() {
+            if is_left {
+                (valid, is_left) = self.digits.convert(target, self.level, &mut values);
+            }
+        }
+        PlainValues { values, valid, is_left }
     }
+}
+
+/// The plainly written numbers of a batch.
+struct PlainValues {
+    values: Vec<i64>,
+    /// Empty if all are.
+    valid: Vec<bool>,
+    /// Whether any other value is not empty.
+    is_left: bool,
 }
 
 /// The instant at `span`, and whether it is written with an offset.

@@ -19,8 +19,18 @@ const TOTAL_LABELS: [&str; 12] =
 #[inline]
 pub fn is_total_label(cell: &[u8]) -> bool {
     // The writer asks this of every row, and three bytes rule out nearly all.
-    let head = |text: &[u8]| text.first_chunk().map(|&[a, b, c]| u32::from_le_bytes([a, b, c, 0]) | 0x20_2020);
-    if !TOTAL_LABELS.map(|total| head(total.as_bytes())).contains(&head(cell.trim_ascii_start())) {
+    const fn head(text: &[u8]) -> u32 {
+        if let [a, b, c, ..] = *text { u32::from_le_bytes([a, b, c, 0]) | 0x20_2020 } else { 0 }
+    }
+    const HEADS: [u32; TOTAL_LABELS.len()] = {
+        let (mut heads, mut at) = ([0; TOTAL_LABELS.len()], 0);
+        while at < heads.len() {
+            heads[at] = head(TOTAL_LABELS[at].as_bytes());
+            at += 1;
+        }
+        heads
+    };
+    if !HEADS.contains(&head(cell.trim_ascii_start())) {
         return false;
     }
     let label = cell.split(|byte| matches!(byte, b':' | b'(')).next().unwrap_or(cell).trim_ascii();

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use super::blocks::Block;
 use super::cells::Cells;
 use super::dataset::Dataset;
+use super::field::{convert, texts};
 use super::layout::excerpt;
 use super::options::Mode;
 use super::pass::{Pass, Rows, Walker};
@@ -19,6 +20,9 @@ use crate::runtime::Runtime;
 /// Stands in a sheet's text for a formula with no result. It is not UTF-8, so only a query that reads it fails.
 pub const NO_RESULT: &[u8] = b"\xFF(a formula with no result)";
 
+/// Text columns are checked one by one if they are no more than one in this many, and else all at once.
+const FEW_OF: usize = 4;
+
 /// A column that a scan reads.
 pub struct Named {
     pub column: usize,
@@ -31,6 +35,7 @@ pub struct CsvScan<'a> {
     data: &'a Dataset,
     label: &'a str,
     named: Vec<Named>,
+    text_columns: usize,
     /// For each column of the table, its place in `named`.
     positions: Vec<Option<usize>>,
     pass: Pass<'a>,
@@ -59,7 +64,8 @@ impl<'a> CsvScan<'a> {
         let pass = data.pass((0..data.files.len()).filter(is_read), runtime);
         let mut positions = vec![None; data.columns.len()];
         named.iter().enumerate().rev().for_each(|(position, named)| positions[named.column] = Some(position));
-        Self { data, label, named, positions, pass, runtime, has_failed: AtomicBool::new(false) }
+        let text_columns = named.iter().filter(|named| named.reading.data_type == DataType::String).count();
+        Self { data, label, named, text_columns, positions, pass, runtime, has_failed: AtomicBool::new(false) }
     }
 }
 
@@ -72,7 +78,13 @@ impl Scan for CsvScan<'_> {
         let goes_on = self.data.options.mode != Mode::Fail;
         let columns =
             self.named.iter().map(|named| (self.data.checker(&named.reading, goes_on && named.is_settled), None));
-        Box::new(CsvReader { scan: self, walker: self.pass.walker(), columns: columns.collect(), buffer: Vec::new() })
+        Box::new(CsvReader {
+            scan: self,
+            walker: self.pass.walker(),
+            columns: columns.collect(),
+            buffer: Vec::new(),
+            scratch: Vec::new(),
+        })
     }
 }
 
@@ -99,6 +111,7 @@ struct CsvReader<'a> {
     walker: Walker<'a>,
     columns: Columns<'a>,
     buffer: Vec<[u32; 2]>,
+    scratch: Vec<u8>,
 }
 
 impl Reader for CsvReader<'_> {
@@ -107,9 +120,9 @@ impl Reader for CsvReader<'_> {
     }
 
     fn read(&mut self, consume: &mut dyn FnMut(&mut dyn Chunk) -> Result<()>) -> Result<()> {
-        let Self { scan, walker, columns, buffer } = self;
+        let Self { scan, walker, columns, buffer, scratch } = self;
         let outcome = walker.read(&mut |rows| {
-            let mut chunk = CsvChunk { scan, columns, buffer, file: rows.file, cells: rows.cells };
+            let mut chunk = CsvChunk { scan, columns, buffer, scratch, file: rows.file, cells: rows.cells };
             let unfit = chunk.check()?;
             let is_new = |&&row: &&u32| rows.malformed.binary_search(&rows.cells.row_bound(row as usize)).is_err();
             if !unfit.is_empty() {
@@ -129,6 +142,7 @@ struct CsvChunk<'a, 'r> {
     scan: &'a CsvScan<'a>,
     columns: &'r mut Columns<'a>,
     buffer: &'r mut Vec<[u32; 2]>,
+    scratch: &'r mut Vec<u8>,
     file: usize,
     cells: Cells<'r>,
 }
@@ -138,17 +152,21 @@ impl CsvChunk<'_, '_> {
     fn check(&mut self) -> Result<Vec<u32>> {
         let (data, cells) = (self.scan.data, &self.cells);
         let (mut unfit, mut first_fault) = (Vec::new(), None);
-        let mut is_all_text = (!cells.features.non_ascii).then_some(true);
+        let is_all_text =
+            !cells.features.non_ascii || self.scan.text_columns * FEW_OF > cells.width && cells.are_text();
         for (named, (checker, values)) in self.scan.named.iter().zip(self.columns.iter_mut()) {
             let Some(field) = data.columns[named.column].fields[self.file] else { continue };
-            let fault = if named.reading.data_type == DataType::String {
-                invalid_text(cells, field, self.buffer, &mut is_all_text)
-            } else {
-                let spans = cells.spans(field, None, self.buffer);
-                *values = Some(Vector::new(named.reading.data_type.clone(), checker.convert(spans)));
+            let fault = if named.reading.data_type != DataType::String {
+                *values = Some(convert(checker, cells, field, self.buffer));
                 unfit.extend_from_slice(&checker.unfit);
                 let is_fatal = data.options.mode == Mode::Fail || !named.is_settled;
-                checker.unfit.first().filter(|_| is_fatal).map(|&row| spans.get(row as usize))
+                let row = checker.unfit.first().filter(|_| is_fatal);
+                row.map(|&row| cells.spans(field, None, self.buffer).get(row as usize))
+            } else if is_all_text || cells.ignoring_quotes().spans(field, None, self.buffer).are_text(self.scratch) {
+                None
+            } else {
+                let spans = cells.spans(field, None, self.buffer);
+                spans.iter().find(|span| str::from_utf8(span.of(spans.bytes)).is_err())
             };
             if let Some(span) =
                 fault.filter(|span| first_fault.is_none_or(|(first, _): (Span, _)| span.start < first.start))
@@ -193,8 +211,14 @@ impl CsvChunk<'_, '_> {
         let bounds: Vec<u32> =
             kept.iter().flat_map(|&row| &bounds[row as usize * stride..][..=width]).copied().collect();
         let cells = Cells { bounds: &bounds, stride: width + 1, rows: kept.len(), ..rows.cells };
-        let mut chunk =
-            CsvChunk { scan: self.scan, columns: self.columns, buffer: self.buffer, file: self.file, cells };
+        let mut chunk = CsvChunk {
+            scan: self.scan,
+            columns: self.columns,
+            buffer: self.buffer,
+            scratch: self.scratch,
+            cells,
+            ..*self
+        };
         chunk.check()?;
         if kept.is_empty() { Ok(()) } else { consume(&mut chunk) }
     }
@@ -216,45 +240,23 @@ impl Chunk for CsvChunk<'_, '_> {
             return Ok(constant);
         }
         let position = self.scan.positions[column];
-        let (checker, values) = &self.columns[position.expect("only named columns are decoded")];
+        let (checker, values) = &mut self.columns[position.expect("only named columns are decoded")];
         Ok(match (field, values) {
             (None, _) => Vector::nulls(checker.reading.data_type.clone(), rows),
             (_, Some(values)) => selection.map_or_else(|| values.clone(), |rows| values.take(rows)),
-            (Some(field), None) => {
-                let spans = self.cells.spans(field, selection, self.buffer);
-                // SAFETY: `check` has found this field to be UTF-8 in every row.
-                Vector::new(DataType::String, unsafe { self.cells.texts(spans) })
-            }
+            // SAFETY: `check` has found this field to be UTF-8 in every row.
+            (Some(field), None) => unsafe { texts(checker, &self.cells, field, selection, self.buffer) },
         })
     }
 
     fn find_text(&mut self, column: usize, text: &str, selection: Option<&[u32]>) -> Option<Vec<u32>> {
         let field = self.field(column)?;
-        if text.is_empty() || self.cells.dialect.find_escape(text.as_bytes()).is_some() {
+        if text.is_empty() || self.cells.dialect.has_escape(text.as_bytes(), text.len()) {
             return None;
         }
         let spans = self.cells.spans(field, selection, self.buffer);
         Some(selection::within(selection, spans.find(text.as_bytes())))
     }
-}
-
-/// The first value of a field that is not UTF-8. `is_all_text` remembers whether the rows are valid as a whole.
-fn invalid_text(
-    cells: &Cells<'_>,
-    field: usize,
-    buffer: &mut Vec<[u32; 2]>,
-    is_all_text: &mut Option<bool>,
-) -> Option<Span> {
-    if *is_all_text == Some(true) {
-        return None;
-    }
-    let spans = cells.spans(field, None, buffer);
-    let (bytes, last_row) = (&cells.block.bytes[..], (cells.rows - 1) * cells.stride);
-    let all = &bytes[cells.bounds[0] as usize + 1..cells.bounds[last_row + cells.width] as usize];
-    if spans.are_ascii() || *is_all_text.get_or_insert_with(|| simdutf8::basic::from_utf8(all).is_ok()) {
-        return None;
-    }
-    spans.iter().find(|span| str::from_utf8(span.of(bytes)).is_err())
 }
 
 pub fn invalid_bytes(what: &str) -> Error {

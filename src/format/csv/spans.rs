@@ -65,6 +65,42 @@ pub fn fill<T>(out: &mut [T], mut value: impl FnMut(usize) -> T) {
     }
 }
 
+/// The first and last word of a text that is not empty, to compare values with.
+#[derive(Clone, Copy)]
+struct Ends {
+    length: u32,
+    first: u64,
+    last: u64,
+    /// How many bits of each word lie outside the text.
+    outside: u32,
+}
+
+impl Ends {
+    /// Up to this length, texts with the same ends are equal.
+    const BYTES: usize = 16;
+
+    fn of(text: &[u8]) -> Self {
+        let (mut first, mut last, count) = ([0; 8], [0; 8], text.len().min(8));
+        first[..count].copy_from_slice(&text[..count]);
+        last[8 - count..].copy_from_slice(&text[text.len() - count..]);
+        let [first, last] = [first, last].map(u64::from_le_bytes);
+        Self { length: text.len() as u32, first, last, outside: 64 - 8 * count as u32 }
+    }
+
+    /// Zero if the value has this length and this first word.
+    #[inline(always)]
+    fn differ_at_start(self, bytes: &[u8], span: Span) -> u64 {
+        (word_at(bytes, span.start as usize) ^ self.first) & u64::MAX >> self.outside
+            | u64::from(span.length() as u32 ^ self.length)
+    }
+
+    #[inline(always)]
+    fn differ(self, bytes: &[u8], span: Span) -> u64 {
+        let last = word_at(bytes, span.end.wrapping_sub(8) as usize);
+        self.differ_at_start(bytes, span) | (last ^ self.last) & u64::MAX << self.outside
+    }
+}
+
 /// Value `i` lies between `bounds[i * stride]` and the bound after it.
 #[derive(Clone, Copy)]
 pub struct Spans<'a> {
@@ -111,47 +147,63 @@ impl<'a> Spans<'a> {
         }
     }
 
-    /// Whether the values are all ASCII. For a narrow column, that is found faster than by a look at the block.
-    pub fn are_ascii(self) -> bool {
-        let bytes = self.bytes;
-        self.iter().all(|span| {
-            let edges = match span.length() {
-                0..=16 => span.head(bytes),
-                17..=32 => span.head(bytes) | u128::from_le_bytes(*array_at(bytes, span.end as usize - 16)),
-                _ => return span.of(bytes).is_ascii(),
-            };
-            edges & u128::from_le_bytes([0x80; 16]) == 0
-        })
+    /// Whether the values are all UTF-8. They are copied end to end, with an ASCII byte after each.
+    #[inline(never)]
+    pub fn are_text(self, scratch: &mut Vec<u8>) -> bool {
+        /// Copying this much whatever the length saves a call. The next copy overwrites the excess.
+        const STRIDE: usize = 48;
+        scratch.resize(scratch.len().max(self.bytes.len() + self.count), 0);
+        let (joined, mut end) = (&mut scratch[..], 0);
+        for span in self.iter() {
+            let (start, length) = (span.start as usize, span.length());
+            if length <= STRIDE {
+                joined[end..end + STRIDE].copy_from_slice(array_at::<STRIDE>(self.bytes, start));
+            } else {
+                joined[end..end + length].copy_from_slice(&self.bytes[start..start + length]);
+            }
+            joined[end + length] = 0;
+            end += length + 1;
+        }
+        simdutf8::basic::from_utf8(&joined[..end]).is_ok()
     }
 
     /// Which of the values are `text`, which is not empty.
     #[inline(never)]
     pub fn find(self, text: &[u8]) -> Vec<u32> {
-        let mut head = [0; 8];
-        head.iter_mut().zip(text).for_each(|(to, from)| *to = *from);
-        let (head, kept) = (u64::from_le_bytes(head), u64::MAX >> (64 - 8 * text.len().min(8)));
-        let (spans, length) = (self, text.len());
-        let mut found = matching(spans.count, move |index| {
-            let span = spans.get(index);
-            (word_at(spans.bytes, span.start as usize) ^ head) & kept | (span.length() ^ length) as u64 == 0
-        });
-        if text.len() > 8 {
-            found.retain(|&index| spans.get(index as usize).of(spans.bytes) == text);
+        let (wanted, bytes) = (Ends::of(text), self.bytes);
+        let mut found = match text.len() {
+            ..=8 => matching(self.count, move |index| wanted.differ_at_start(bytes, self.get(index)) == 0),
+            _ => matching(self.count, move |index| wanted.differ(bytes, self.get(index)) == 0),
+        };
+        if text.len() > Ends::BYTES {
+            found.retain(|&index| self.get(index as usize).of(bytes) == text);
         }
         found
+    }
+
+    /// The first value alone, if it is short but not empty and all others repeat it, as in a file sorted by this column.
+    #[inline(never)]
+    pub fn sole_value(self) -> Option<Self> {
+        let first = self.iter().next().filter(|span| (1..=Ends::BYTES).contains(&span.length()))?;
+        let wanted = Ends::of(first.of(self.bytes));
+        let agrees = move |row: usize| wanted.differ(self.bytes, self.get(row)) == 0;
+        (agrees(self.count - 1) && (0..self.count).all(agrees)).then_some(Self { count: 1, ..self })
     }
 
     /// A view of each value, with the block as buffer 0; whether any is empty; and whether any is long.
     #[inline(never)]
     pub fn views(self) -> (Vec<View>, bool, bool) {
+        /// Makes the least long length a power of two, so that an OR finds it.
+        const TO_SIXTEEN: u32 = 15 - View::INLINE as u32;
         let (mut views, mut less_one, mut longest) = (Vec::with_capacity(self.count), 0, 0);
         fill(&mut views.spare_capacity_mut()[..self.count], |index| {
-            let span = self.get(index);
-            (less_one, longest) = (less_one | span.length().wrapping_sub(1), longest.max(span.length()));
-            MaybeUninit::new(View::within(self.bytes, span.start as usize, span.length(), 0))
+            let Span { start, end } = self.get(index);
+            let length = end.wrapping_sub(start);
+            (less_one, longest) = (less_one | length.wrapping_sub(1), longest | length.wrapping_add(TO_SIXTEEN));
+            MaybeUninit::new(View::starting(array_at(self.bytes, start as usize), start, length, 0))
         });
         // SAFETY: `fill` has written that many views.
         unsafe { views.set_len(self.count) };
-        (views, less_one == usize::MAX, longest > View::INLINE)
+        (views, less_one == u32::MAX, longest >= 16)
     }
 }

@@ -10,12 +10,12 @@ use super::layout::excerpt;
 use super::options::CsvOptions;
 use super::pass::Tuning;
 use super::portable;
-use super::reading::DateStyle;
+use super::reading::{DateStyle, Reading};
 use super::scan::{CsvScan, Named, invalid_bytes};
 use crate::column::{DataType, Field, Zone};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::format::outline::Outline;
-use crate::format::prune::Pruner;
+use crate::format::prune::{KeepAll, Pruner};
 use crate::format::table::{FILE_NAME_COLUMN, Scan, Table};
 use crate::runtime::{Runtime, lock};
 use crate::storage::DataFile;
@@ -79,6 +79,20 @@ impl CsvTable {
         }
         Ok(())
     }
+
+    /// A malformed row has ended the checking of types. Any fault in these columns that comes before it goes first.
+    #[cold]
+    fn first_fault(&self, columns: &[usize], verdicts: &[Verdict], malformed: Error, runtime: &Runtime) -> Error {
+        let named = columns.iter().filter_map(|&column| {
+            let Verdict { reading, is_tentative, .. } = verdicts.get(column)?.clone();
+            let data_type = if is_tentative { DataType::String } else { reading.data_type };
+            Some(Named { column, reading: Reading { data_type, ..reading }, is_settled: true })
+        });
+        let scan = CsvScan::new(&self.data, &self.label, named.collect(), &KeepAll, runtime);
+        let mut reader = scan.reader();
+        let mut reads = std::iter::from_fn(|| reader.claim().map(|_| reader.read(&mut |_| Ok(()))));
+        reads.find_map(Result::err).unwrap_or(malformed)
+    }
 }
 
 /// Text is never found unfit, so a scan cannot show that such a guess was wrong.
@@ -128,12 +142,17 @@ impl Table for CsvTable {
         let before = lock(&self.verdicts).clone();
         let tentative = (0..before.len()).filter(|column| columns.contains(column) && before[*column].is_tentative);
         let (mut wrong, guessed): (Vec<usize>, Vec<usize>) = tentative.partition(|&column| is_open(&before[column]));
+        let first_fault = |error: Error| match error.kind() {
+            ErrorKind::Data => self.first_fault(columns, &before, error, runtime),
+            _ => error,
+        };
         if !guessed.is_empty() {
             let readings: Vec<_> = guessed.iter().map(|&column| (column, &before[column].reading)).collect();
-            let misfits = self.data.misfits(&readings, runtime)?;
+            let misfits = self.data.misfits(&readings, runtime).map_err(first_fault)?;
             wrong.extend(guessed.iter().zip(misfits).filter_map(|(&column, has_misfit)| has_misfit.then_some(column)));
         }
-        let evidence = if wrong.is_empty() { Vec::new() } else { self.data.survey(&wrong, runtime)? };
+        let evidence =
+            if wrong.is_empty() { Vec::new() } else { self.data.survey(&wrong, runtime).map_err(first_fault)? };
         let mut verdicts = lock(&self.verdicts);
         for (&column, evidence) in wrong.iter().zip(&evidence) {
             verdicts[column] = self.data.verdict(column, evidence);

@@ -15,7 +15,7 @@ use crate::column::Value;
 
 /// A field that is plain, quoted or has an inch mark, with `padding` around it.
 fn field(padding: &'static str) -> impl Strategy<Value = String> {
-    let quoted = "[ab ,\"\r\né]{0,20}|[a\n,]{60,200}".prop_map(|text| format!("\"{}\"", text.replace('"', "\"\"")));
+    let quoted = "[ab ,\"\r\né]{0,20}|[a\n,\"]{25,200}".prop_map(|text| format!("\"{}\"", text.replace('"', "\"\"")));
     (padding, prop_oneof![9 => "[a-cé]{1,18}", 9 => quoted, 1 => "a[a\"]{1,3}"], padding)
         .prop_map(|(left, text, right)| left + &text + &right)
 }
@@ -97,6 +97,11 @@ proptest! {
     }
 
     #[test]
+    fn fields_of_any_density_are_all_found(text in "[a,]{0,200}|[a-h,]{0,200}|[,\n]{0,200}") {
+        prop_assert!(is_indexed_by_vectors(&text, None));
+    }
+
+    #[test]
     fn vectors_refuse_what_they_would_misread(filler in 4_070..4_100usize, text in "[a\", \r\n]{0,30}|\"[a\"\\\\]{0,9}\",a") {
         // The text straddles two tiles.
         for escape in [None, Some(b'\\')] {
@@ -123,9 +128,11 @@ proptest! {
     fn plain_numbers_convert_exactly(
         numbers in vec("-?(0|[1-9][0-9]{0,6})(\\.[0-9]{1,2})?", 1..40),
         long in vec("-?[1-9][0-9]{0,14}(\\.[0-9]{1,9})?|0\\.[0-9]{1,17}", 0..3),
+        has_signs: bool,
         seed in 0..10_000usize,
     ) {
-        let numbers = [numbers, long].concat();
+        let mut numbers = [numbers, long].concat();
+        numbers.iter_mut().for_each(|number| number.retain(|c| has_signs || c != '-'));
         let cents = |number: &str| crate::column::parse::decimal(number.as_bytes(), 18, 2).unwrap();
         let row = |number: &String| {
             let whole = number.split('.').next().unwrap();

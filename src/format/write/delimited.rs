@@ -1,17 +1,18 @@
 //! CSV and TSV.
 //!
 //! A value is quoted if a reader would otherwise split it, trim it, skip its row or take it for NULL.
-//! Each text column is searched for such values, sixteen bytes at a time, before the cells are copied into rows.
+//! The cells of each column are written first, in a loop without branches, and then copied into rows.
 
 use std::hint::select_unpredictable;
 use std::io::{self, Write};
 use std::sync::OnceLock;
 
-use super::cells::printed;
 use super::encoder::{Encoder, Layout};
-use crate::column::{Batch, DataType, Flat, PaddedString, Text, TextReader, WINDOW};
+use crate::column::print::{self, Notation};
+use crate::column::{Batch, DataType, Flat, Form, PaddedString, STRIDE, Strides, Text, Texts, Vector, selection};
 use crate::format::csv::is_total_label;
 use crate::format::writer::Piece;
+use crate::runtime::simd::matching_any;
 
 /// What a reader may take for the separator.
 const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
@@ -32,11 +33,27 @@ pub struct Delimited {
     loss: OnceLock<&'static str>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Mark {
-    Plain,
-    Quoted,
-    Null,
+/// The cells of a column as they are written.
+struct Cells {
+    bytes: Vec<u8>,
+    /// Where each row's cell starts and ends.
+    spans: Vec<[usize; 2]>,
+    /// The span of every NULL.
+    null: [usize; 2],
+}
+
+impl Cells {
+    #[inline(always)]
+    fn get(&self, row: usize) -> &[u8] {
+        &self.bytes[self.spans[row][0]..self.spans[row][1]]
+    }
+
+    /// Gives a row the cell that `write` appends.
+    fn rewrite(&mut self, row: usize, write: impl FnOnce(&mut Vec<u8>)) {
+        let start = self.bytes.len();
+        write(&mut self.bytes);
+        self.spans[row] = [start, self.bytes.len()];
+    }
 }
 
 impl Delimited {
@@ -53,51 +70,99 @@ impl Delimited {
         encoder
     }
 
-    /// How to write each value of a printed column. `unstarted` holds the rows that have had no value so far.
-    fn marks(&self, column: &Flat, data_type: &DataType, unstarted: &mut Vec<usize>) -> Vec<Mark> {
-        let texts = column.texts().reader();
-        let mut marks = vec![Mark::Plain; column.len()];
-        for (mark, &is_valid) in marks.iter_mut().zip(column.validity.as_deref().unwrap_or_default()) {
-            *mark = if is_valid { Mark::Plain } else { Mark::Null };
+    /// Whether values of this type may need quotes. Numbers and dates may hold an unusual separator.
+    fn may_quote(&self, data_type: &DataType) -> bool {
+        matches!(data_type, DataType::String | DataType::Array(_)) || !SEPARATORS.contains(&self.separator.into())
+    }
+
+    fn cells(&self, column: &Vector) -> Cells {
+        let of = |values: &Flat| self.flat_cells(values, column.data_type());
+        match column.form() {
+            Form::Constant(rows) => {
+                let cells = of(column.stored());
+                Cells { spans: vec![cells.spans[0]; *rows], ..cells }
+            }
+            Form::Dictionary(codes) if column.stored().len() < codes.len() => {
+                let cells = of(column.stored());
+                Cells { spans: codes.iter().map(|&code| cells.spans[code as usize]).collect(), ..cells }
+            }
+            _ => of(&column.flat()),
         }
-        // Numbers and dates may hold an unusual separator.
-        if matches!(data_type, DataType::String | DataType::Array(_)) || !SEPARATORS.contains(&self.separator.into()) {
-            let quote = |mark: &mut Mark, is_needed: bool| {
-                *mark = select_unpredictable(is_needed & (*mark == Mark::Plain), Mark::Quoted, *mark);
+    }
+
+    fn flat_cells(&self, values: &Flat, data_type: &DataType) -> Cells {
+        let zone = &self.layout.zone;
+        let plain = (!self.may_quote(data_type)).then(|| print::joined(values, data_type, zone, Notation::Plain));
+        let mut cells = match plain.flatten() {
+            Some((bytes, ends)) => {
+                let mut start = 0;
+                let spans = ends.iter().map(|&end| [std::mem::replace(&mut start, end as usize), end as usize]);
+                Cells { bytes, spans: spans.collect(), null: [0; 2] }
+            }
+            None => self.text_cells(&print::column(values, data_type, zone, Notation::Plain)),
+        };
+        cells.null = [cells.bytes.len(), cells.bytes.len() + self.null.text().len()];
+        self.null.text().append_to(&mut cells.bytes);
+        for (span, &is_valid) in cells.spans.iter_mut().zip(values.validity.as_deref().unwrap_or_default()) {
+            *span = select_unpredictable(is_valid, *span, cells.null);
+        }
+        cells
+    }
+
+    /// Copies each text, and then quotes those that a reader would split, trim or miss.
+    #[inline(never)]
+    fn text_cells(&self, texts: &Texts) -> Cells {
+        let (reader, rows) = (texts.reader(), texts.views().len());
+        let size = texts.views().iter().map(|view| view.length()).sum::<usize>() + STRIDE;
+        let mut bytes = Vec::with_capacity(2 * size);
+        bytes.resize(size, 0);
+        let (mut spans, mut are_quoted) = (vec![[0; 2]; rows], vec![false; rows]);
+        let (out, each_row) = (&mut bytes[..], spans.iter_mut().zip(&mut are_quoted).enumerate());
+        let specials = [self.separator, self.quote, b'\n', b'\r'];
+        let mut start = 0;
+        for (row, (span, is_quoted)) in each_row {
+            let text = reader.get(row);
+            let cell = &mut out[start..start + text.len() + STRIDE];
+            let mut splits = 0;
+            for stride in Strides::over(text.len()) {
+                splits |= matching_any(stride.windows(text.room()), specials) & stride.live();
+                stride.copy(text.room(), cell, stride.start);
+            }
+            *is_quoted = (splits != 0) | text.is_empty() | (cell[0].min(cell[text.len().saturating_sub(1)]) <= b' ');
+            *span = [start, start + text.len()];
+            start += text.len();
+        }
+        let mut cells = Cells { bytes, spans, null: [0; 2] };
+        for row in selection::flagged(&are_quoted) {
+            cells.rewrite(row as usize, |out| self.push_quoted(reader.get(row as usize), out));
+        }
+        cells
+    }
+
+    /// Quotes the values that would pass for NULL, or mislead as the first of their row.
+    /// `unstarted` holds the rows that have had no value so far.
+    fn protect(&self, cells: &mut Cells, data_type: &DataType, unstarted: &mut Vec<usize>) {
+        let null = self.null.text().as_str().as_bytes();
+        if self.may_quote(data_type) {
+            let quote = |cells: &mut Cells, row: usize| {
+                if cells.get(row).first() != Some(&self.quote) {
+                    let text = PaddedString::new(&String::from_utf8_lossy(cells.get(row)));
+                    cells.rewrite(row, |out| self.push_quoted(text.text(), out));
+                }
             };
-            for (row, mark) in marks.iter_mut().enumerate() {
-                quote(mark, self.would_be_altered(texts.get(row)));
-            }
-            for &row in &*unstarted {
-                quote(&mut marks[row], self.misleads(texts.get(row).as_bytes()));
-            }
-            for row in (0..marks.len()).take_while(|_| !self.null.text().is_empty()) {
-                if marks[row] != Mark::Null && *texts.get(row) == *self.null.text() {
-                    marks[row] = Mark::Quoted;
+            for row in (0..cells.spans.len()).take_while(|_| !null.is_empty()) {
+                if cells.spans[row] != cells.null && cells.get(row) == null {
+                    quote(cells, row);
                     _ = self.loss.set(LIKE_NULL);
                 }
             }
+            for &row in &*unstarted {
+                if self.misleads(cells.get(row)) && cells.spans[row] != cells.null {
+                    quote(cells, row);
+                }
+            }
         }
-        unstarted.retain(|&row| marks[row] == Mark::Null || texts.get(row).is_empty());
-        marks
-    }
-
-    /// Whether a reader would split the text, trim it, or find nothing there.
-    #[inline(always)]
-    fn would_be_altered(&self, text: Text) -> bool {
-        let specials = |at| {
-            text.positions(self.separator, at)
-                | text.positions(self.quote, at)
-                | text.positions(b'\n', at)
-                | text.positions(b'\r', at)
-        };
-        let (mut found, mut at) = (specials(0), WINDOW);
-        while at < text.len() {
-            found |= specials(at);
-            at += WINDOW;
-        }
-        let is_blank = |edge: Option<&u8>| edge.is_none_or(|&byte| byte <= b' ');
-        (found != 0) | is_blank(text.as_bytes().first()) | is_blank(text.as_bytes().last())
+        unstarted.retain(|&row| cells.spans[row] == cells.null || cells.get(row) == [self.quote; 2]);
     }
 
     /// Whether a row that starts with this text could pass for a repeat of the header or for a total,
@@ -110,12 +175,17 @@ impl Delimited {
     }
 
     /// Readers skip a row of bare separators. Outside text columns `""` is NULL too, and keeps the row.
+    /// Gives how many bytes that adds.
     #[cold]
-    fn keep_blank_row(&self, start: usize, out: &mut Vec<u8>) {
-        match self.layout.fields.iter().position(|field| field.data_type != DataType::String) {
-            Some(column) => drop(out.splice(start + column..start + column, [self.quote; 2])),
-            None => _ = self.loss.set(BLANK_ROWS),
-        }
+    fn keep_blank_row(&self, row: &mut [u8]) -> usize {
+        let fields = &self.layout.fields;
+        let Some(column) = fields.iter().position(|field| field.data_type != DataType::String) else {
+            _ = self.loss.set(BLANK_ROWS);
+            return 0;
+        };
+        row[..fields.len() + 2].fill(self.separator);
+        row[column..column + 2].fill(self.quote);
+        2
     }
 
     #[inline(always)]
@@ -144,6 +214,13 @@ impl Delimited {
     }
 }
 
+/// Apart from the loop, so that the compiler does not send short cells through `memcpy` too.
+#[inline(never)]
+fn copy_long(cell: &[u8], separator: u8, room: &mut [u8]) {
+    room[..cell.len()].copy_from_slice(cell);
+    room[cell.len()] = separator;
+}
+
 impl Encoder for Delimited {
     fn begin(&self, out: &mut dyn Write) -> io::Result<()> {
         if !self.layout.style.has_header {
@@ -166,30 +243,39 @@ impl Encoder for Delimited {
     }
 
     fn encode(&self, batch: &Batch) -> Piece {
-        let flats: Vec<Flat> = batch.columns.iter().map(|column| printed(column, &self.layout.zone)).collect();
         let mut unstarted = Vec::from_iter(0..batch.rows);
-        let columns = flats.iter().zip(&batch.columns);
-        let columns: Vec<(TextReader, Vec<Mark>)> = columns
-            .map(|(flat, column)| (flat.texts().reader(), self.marks(flat, column.data_type(), &mut unstarted)))
-            .collect();
-        let lengths = |flat: &Flat| flat.texts().views().iter().map(|view| view.length() + 2).sum::<usize>();
-        let mut out = Vec::with_capacity(flats.iter().map(lengths).sum::<usize>() + 2 * WINDOW);
-        let null = self.null.text();
+        let written = |column: &Vector| {
+            let mut cells = self.cells(column);
+            self.protect(&mut cells, column.data_type(), &mut unstarted);
+            cells.bytes.extend([0; STRIDE]);
+            cells
+        };
+        let columns: Vec<Cells> = batch.columns.iter().map(written).collect();
+        let size = |cells: &Cells| cells.spans.iter().map(|[start, end]| end - start + 1).sum::<usize>();
+        let mut out = vec![0; columns.iter().map(size).sum::<usize>() + 2 * batch.rows + STRIDE + 1];
+        let columns = Vec::from_iter(columns.iter().map(|cells| (&cells.bytes[..], &cells.spans[..batch.rows])));
+        let (separator, keeps_blank_rows, mut at) = (self.separator, self.layout.style.meets_detection, 0);
         for row in 0..batch.rows {
-            let start = out.len();
-            for (texts, marks) in &columns {
-                match marks[row] {
-                    Mark::Quoted => self.push_quoted(texts.get(row), &mut out),
-                    mark => select_unpredictable(mark == Mark::Null, null, texts.get(row)).append_to(&mut out),
+            let row_start = at;
+            for &(bytes, spans) in &columns {
+                let [start, end] = spans[row];
+                let (cell, room, length) = (&bytes[start..], &mut out[at..], end - start);
+                if let (Some(stride), Some(room), ..STRIDE) =
+                    (cell.first_chunk(), room.first_chunk_mut::<STRIDE>(), length)
+                {
+                    *room = *stride;
+                    room[length] = separator;
+                } else {
+                    copy_long(&cell[..length], separator, room);
                 }
-                out.push(self.separator);
+                at += length + 1;
             }
-            if self.layout.style.meets_detection && out.len() - start == columns.len() {
-                self.keep_blank_row(start, &mut out);
+            if keeps_blank_rows && at - row_start == columns.len() {
+                at += self.keep_blank_row(&mut out[row_start..]);
             }
-            out.pop();
-            out.push(b'\n');
+            out[at - 1] = b'\n';
         }
+        out.truncate(at);
         Piece::Bytes(out)
     }
 

@@ -252,7 +252,11 @@ impl<S: State> Accumulator for States<S> {
     fn merge(&mut self, other: &dyn Accumulator, from: &[u32], into: &[u32], group_count: usize) -> Result<()> {
         self.states.resize(group_count, S::default());
         let others = &same_kind::<Self>(other).states;
+        let fetch = |&from: &u32| simd::prefetch(others.as_ptr().wrapping_add(from as usize));
+        let mut ahead = from.iter();
+        ahead.by_ref().take(FETCH_AHEAD).for_each(fetch);
         for (&from, &into) in from.iter().zip(into) {
+            ahead.next().into_iter().for_each(fetch);
             if let Some(other) = others.get(from as usize) {
                 change(&mut self.states[into as usize], &mut self.heap_bytes, |state| state.merge(other));
             }

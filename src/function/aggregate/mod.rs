@@ -3,6 +3,7 @@
 //!
 //! Numbering the groups, `DISTINCT` and `FILTER` are the operator's job.
 
+pub mod bitset;
 mod extreme;
 mod fold;
 mod gather;

@@ -146,7 +146,9 @@ impl<'b, 'a> Decorrelator<'b, 'a> {
                 Ok(input.wrap(|input| Plan::Window { input, partition, order, calls }))
             }
             // The binder sorts by columns alone, and sets no limit.
-            Plan::Sort { input, keys, limit } => Ok(self.lift(*input)?.wrap(|input| Plan::Sort { input, keys, limit })),
+            Plan::Sort { input, keys, limit, distinct } => {
+                Ok(self.lift(*input)?.wrap(|input| Plan::Sort { input, keys, limit, distinct }))
+            }
             Plan::Limit { input, offset, count } => self.lift_limit(*input, offset, count),
             Plan::Union { inputs, columns } => self.lift_union(inputs, columns),
             Plan::Expand { input, columns, mut rows } => Ok(self
@@ -313,7 +315,7 @@ impl<'b, 'a> Decorrelator<'b, 'a> {
         let (Lifted { mut plan, conditions }, keys) = self.keyed(input)?;
         let Some(first_key) = keys.first() else {
             if !order.is_empty() {
-                plan = Plan::Sort { input: Box::new(plan), keys: order, limit: None };
+                plan = Plan::Sort { input: Box::new(plan), keys: order, limit: None, distinct: false };
             }
             return Ok(Lifted { plan: Plan::Limit { input: Box::new(plan), offset, count }, conditions });
         };

@@ -245,7 +245,7 @@ impl Binder<'_> {
         }
         let mut plan = plan.project([passing(kept), computed].concat());
         if !order.is_empty() {
-            plan = Plan::Sort { input: Box::new(plan), keys: order, limit: None };
+            plan = Plan::Sort { input: Box::new(plan), keys: order, limit: None, distinct: false };
         }
         let mut rows =
             |clause: &Option<ast::Expr>, what| clause.as_ref().map(|count| self.row_limit(count, what)).transpose();

@@ -46,6 +46,7 @@ fn apply_rules(plan: Plan, ids: &mut ColumnIds, estimator: &mut Estimator) -> Pl
     let plan = joins::choose_build_sides(plan, estimator);
     let plan = windows::group_whole_partitions(plan, ids, estimator);
     let plan = narrow::narrow_carried_text(plan, ids);
+    let plan = order::fuse_distinct(plan);
     let plan = repeats::compute_once(plan, ids);
     prune::drop_folded_columns(plan)
 }

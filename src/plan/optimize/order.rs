@@ -1,6 +1,7 @@
 //! Sorts and limits: drops a sort whose order is lost anyway, and lets one under a limit keep only its first rows.
 
-use crate::plan::node::Plan;
+use crate::column::order::Direction;
+use crate::plan::node::{Plan, SortKey, TOP_K_ROWS};
 
 pub fn drop_unobserved_sorts(plan: Plan) -> Plan {
     visit(plan, true)
@@ -36,9 +37,9 @@ fn limited(plan: Plan, offset: usize, count: Option<usize>) -> Plan {
         (plan @ Plan::Project { .. }, _) if !plan.is_volatile() => {
             return plan.map_inputs(&mut |input| limited(input, offset, count));
         }
-        (Plan::Sort { input, keys, limit }, Some(count)) => {
+        (Plan::Sort { input, keys, limit, distinct }, Some(count)) => {
             let kept = offset.saturating_add(count).min(limit.unwrap_or(usize::MAX));
-            let top = Plan::Sort { input, keys, limit: Some(kept) };
+            let top = Plan::Sort { input, keys, limit: Some(kept), distinct };
             if offset == 0 {
                 return top;
             }
@@ -47,4 +48,30 @@ fn limited(plan: Plan, offset: usize, count: Option<usize>) -> Plan {
         (other, _) => other,
     };
     Plan::Limit { input: Box::new(input), offset, count }
+}
+
+/// The first few of some distinct rows can be found without remembering all the others.
+pub fn fuse_distinct(plan: Plan) -> Plan {
+    plan.bottom_up(&mut |node| {
+        let Plan::Sort { input, mut keys, limit: limit @ Some(..=TOP_K_ROWS), distinct: false } = node else {
+            return node;
+        };
+        match *input {
+            Plan::Aggregate { input, keys: columns, aggregates }
+                if aggregates.is_empty()
+                    && !columns.is_empty()
+                    && keys.iter().all(|key| key.expr.as_column().is_some()) =>
+            {
+                let unordered =
+                    columns.iter().filter(|(column, _)| keys.iter().all(|key| key.expr.as_column() != Some(column)));
+                let more = Vec::from_iter(
+                    unordered
+                        .map(|(column, _)| SortKey { expr: column.clone().into(), direction: Direction::ASCENDING }),
+                );
+                keys.extend(more);
+                Plan::Sort { input: Box::new(input.project(columns)), keys, limit, distinct: true }
+            }
+            other => Plan::Sort { input: Box::new(other), keys, limit, distinct: false },
+        }
+    })
 }

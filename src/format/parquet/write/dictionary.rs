@@ -8,8 +8,8 @@
 //! record: | code: u32 | length: u32 | the text, padded to the next place |
 //! ```
 
-use crate::column::hash::wide_word;
-use crate::column::{Flat, Text, Texts, Values, WINDOW, selection};
+use crate::column::hash::text_word;
+use crate::column::{Flat, STRIDE, Text, Texts, Values, selection};
 use crate::runtime::simd::prefetch;
 
 const PLACE_BITS: u32 = 22;
@@ -34,7 +34,7 @@ pub struct Dictionary {
     words: Vec<u64>,
     /// For text, the place of each code.
     places: Vec<u32>,
-    /// The records, and then a window's worth of room.
+    /// The records, and then a stride's worth of room.
     records: Vec<u8>,
     /// How many values have been looked up.
     pub uses: usize,
@@ -109,16 +109,15 @@ impl Dictionary {
     fn text_codes(&mut self, texts: &Texts) -> Option<Vec<u32>> {
         let (reader, mut hashes) = (texts.reader(), vec![0; texts.views().len()]);
         for (row, hash) in hashes.iter_mut().enumerate() {
-            *hash = hash_of(reader.get(row));
+            *hash = text_word(reader.get(row));
             prefetch(&self.slots[home(*hash, &self.slots)]);
         }
         let (mut codes, mut misses, records) = (self.likely_places(&hashes), Vec::new(), &*self.records);
         for row in 0..codes.len() {
-            if let Some(&place) = codes.get(row + LOOKAHEAD)
-                && let Some(start) = records.get(place as usize * PLACE_BYTES..).filter(|rest| !rest.is_empty())
-            {
-                prefetch(&start[0]);
-                prefetch(&start[(HEADER_BYTES + reader.get(row + LOOKAHEAD).len()).min(start.len() - 1)]);
+            if let Some(&place) = codes.get(row + LOOKAHEAD) {
+                let start = records.as_ptr().wrapping_add(place as usize * PLACE_BYTES);
+                prefetch(start);
+                prefetch(start.wrapping_add(HEADER_BYTES + texts.views()[row + LOOKAHEAD].length()));
             }
             match code_at(records, codes[row], reader.get(row)) {
                 Some(code) => codes[row] = code,
@@ -161,14 +160,14 @@ impl Dictionary {
     }
 
     fn insert_text(&mut self, hash: u64, text: Text<'_>) -> Option<u32> {
-        let start = self.records.len().saturating_sub(WINDOW);
+        let start = self.records.len().saturating_sub(STRIDE);
         self.places.push((start / PLACE_BYTES) as u32);
         let code = self.insert(hash, start / PLACE_BYTES)?;
         self.records.truncate(start);
         for part in [&code.to_le_bytes(), &(text.len() as u32).to_le_bytes(), text.as_bytes()] {
             self.records.extend_from_slice(part);
         }
-        self.records.resize(self.records.len().next_multiple_of(PLACE_BYTES) + WINDOW, 0);
+        self.records.resize(self.records.len().next_multiple_of(PLACE_BYTES) + STRIDE, 0);
         Some(code)
     }
 
@@ -227,43 +226,7 @@ fn record(records: &[u8], place: u32) -> Option<(u32, usize, &[u8])> {
 #[inline(always)]
 fn code_at(records: &[u8], place: u32, text: Text<'_>) -> Option<u32> {
     let (code, length, room) = record(records, place)?;
-    (length == text.len() && stands_at(text, room)).then_some(code)
-}
-
-/// For each count of bytes, a window in which only so many are set.
-const KEPT: [u128; WINDOW + 1] = {
-    let (mut masks, mut count) = ([0; WINDOW + 1], 1);
-    while count <= WINDOW {
-        masks[count] = u128::MAX >> (8 * (WINDOW - count));
-        count += 1;
-    }
-    masks
-};
-
-/// Folds each window of a text, with the mask of its bytes that belong to the text.
-#[inline(always)]
-fn fold_windows<T>(text: Text<'_>, mut state: T, step: impl Fn(T, usize, u128, u128) -> T) -> T {
-    let mut at = 0;
-    loop {
-        state =
-            step(state, at, u128::from_le_bytes(bytemuck::cast(text.window(at))), KEPT[WINDOW.min(text.len() - at)]);
-        at += WINDOW;
-        if at >= text.len() {
-            return state;
-        }
-    }
-}
-
-#[inline(always)]
-fn hash_of(text: Text<'_>) -> u64 {
-    fold_windows(text, text.len() as u64, |hash, _, window, mask| wide_word(window & mask ^ u128::from(hash) << 64))
-}
-
-/// Whether `room`, which is a window longer than `text`, starts with it.
-#[inline(always)]
-fn stands_at(text: Text<'_>, room: &[u8]) -> bool {
-    let other = |at: usize| room[at..].first_chunk().map_or(0, |window| u128::from_le_bytes(*window));
-    fold_windows(text, 0, |differing, at, window, mask| differing | (window ^ other(at)) & mask) == 0
+    (length == text.len() && text.starts(room)).then_some(code)
 }
 
 #[cfg(test)]
@@ -276,7 +239,7 @@ mod tests {
         for other in ["a text of more than one windoW", "a text", "A text of more than one window"] {
             let mut dictionary = Dictionary::default();
             assert_eq!(dictionary.codes(&column("a text of more than one window")), Some(vec![0]));
-            dictionary.words[0] = hash_of(column(other).texts().reader().get(0));
+            dictionary.words[0] = text_word(column(other).texts().reader().get(0));
             dictionary.grow();
             assert_eq!([(); 2].map(|()| dictionary.codes(&column(other))), [Some(vec![1]), Some(vec![1])], "{other}");
         }

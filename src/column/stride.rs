@@ -1,0 +1,94 @@
+//! Wide loads from text that may have other bytes behind it, and the masks that hide those.
+
+use std::mem::MaybeUninit;
+
+use bytemuck::Pod;
+
+use crate::runtime::simd::Sixteen;
+
+/// The bytes in one wide load.
+pub const WINDOW: usize = 16;
+
+/// The bytes that a loop over long text takes at once. Most values need one step, so its end is easy to predict.
+pub const STRIDE: usize = 2 * WINDOW;
+
+/// The bytes from `at`, with zeros where there are no more.
+#[inline(always)]
+pub(super) fn read_at<T: Pod>(room: &[u8], at: usize) -> T {
+    #[cold]
+    #[inline(never)]
+    fn pad<'a, T: Pod>(room: &[u8], at: usize, copy: &'a mut MaybeUninit<T>) -> &'a [u8] {
+        let copy = bytemuck::bytes_of_mut(copy.write(T::zeroed()));
+        copy.iter_mut().zip(room.get(at..).unwrap_or_default()).for_each(|(to, from)| *to = *from);
+        copy
+    }
+    // Choosing between addresses, not values, leaves one wide load.
+    let mut copy = MaybeUninit::<T>::uninit();
+    bytemuck::pod_read_unaligned(match room.get(at..at + size_of::<T>()) {
+        Some(bytes) => bytes,
+        None => &pad(room, at, &mut copy)[..size_of::<T>()],
+    })
+}
+
+/// A part of a string, no longer than [`STRIDE`].
+#[derive(Clone, Copy)]
+pub struct Stride {
+    pub start: usize,
+    pub length: usize,
+}
+
+impl Stride {
+    /// Its bytes, and whatever lies behind them.
+    #[inline(always)]
+    pub fn windows(self, room: &[u8]) -> [Sixteen; 2] {
+        read_at(room, self.start)
+    }
+
+    /// Copies its windows to `out`, from `at` on.
+    #[inline(always)]
+    pub fn copy(self, room: &[u8], out: &mut [u8], at: usize) {
+        out[at..at + STRIDE].copy_from_slice(bytemuck::bytes_of(&self.windows(room)));
+    }
+
+    /// A bit for each of its bytes.
+    #[inline(always)]
+    pub fn live(self) -> u32 {
+        ((1u64 << self.length) - 1) as u32
+    }
+
+    /// Its bytes, and then zeros.
+    #[inline(always)]
+    pub fn words(self, room: &[u8]) -> [u64; 4] {
+        static ONES_THEN_ZEROS: [[u8; STRIDE]; 2] = [[0xFF; STRIDE], [0; STRIDE]];
+        let kept = &ONES_THEN_ZEROS.as_flattened()[STRIDE - self.length.min(STRIDE)..][..STRIDE];
+        let (words, kept): ([u64; 4], [u64; 4]) = (read_at(room, self.start), bytemuck::pod_read_unaligned(kept));
+        std::array::from_fn(|index| u64::from_le(words[index] & kept[index]))
+    }
+}
+
+/// Cuts a length into strides. Zero makes one too, which spares loops a test.
+pub struct Strides {
+    start: usize,
+    length: usize,
+}
+
+impl Strides {
+    #[inline(always)]
+    pub fn over(length: usize) -> Self {
+        Self { start: 0, length }
+    }
+}
+
+impl Iterator for Strides {
+    type Item = Stride;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Stride> {
+        let start = self.start;
+        if start > 0 && start >= self.length {
+            return None;
+        }
+        self.start += STRIDE;
+        Some(Stride { start, length: STRIDE.min(self.length - start) })
+    }
+}
