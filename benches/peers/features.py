@@ -154,6 +154,7 @@ def write_table(columns: list[str], rows: int, path: Path) -> list[tuple[str, st
     """Writes the columns as CSV, and returns their names and types."""
     hashed = f"SELECT id * 2654435761 % 4294967291 AS h FROM range({rows}) AS r(id)"
     table = duckdb.sql(f"SELECT {', '.join(f'{COLUMNS[name]} AS {name}' for name in columns)} FROM ({hashed})")
+    assert table is not None, "a query gives a relation"
     table.write_csv(str(path))
     return [(name, str(kind).replace("VARCHAR", "STRING")) for name, kind in zip(columns, table.types, strict=True)]
 

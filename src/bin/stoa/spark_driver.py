@@ -20,6 +20,6 @@ with socket.socket(socket.AF_UNIX) as stoa, SparkSession.builder.getOrCreate() a
             if statement.startswith("SELECT"):
                 replies.writelines(f"+{row[0]}\n" for row in result.toLocalIterator(prefetchPartitions=True))
             replies.write(".\n")
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001 - whatever failed, the caller reports it
             replies.write(f"!{json.dumps(str(error))}\n")
         replies.flush()
