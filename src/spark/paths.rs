@@ -5,13 +5,16 @@ use std::path::{Path, PathBuf};
 use crate::error::Result;
 use crate::storage::{self, DataFile, Mounts};
 
-/// Names local paths for Spark. Those in a mounted folder get their URLs back.
+/// Names paths for Spark. Those in a bucket keep their URLs, and those in a mounted folder get theirs back.
 #[derive(Default)]
 pub struct Paths(pub Mounts);
 
 impl Paths {
     /// One place, such as a table's LOCATION, which need not exist. Spark does not take it for a glob.
     pub fn location(&self, path: &Path) -> Result<String> {
+        if storage::is_in_bucket(path) {
+            return Ok(path.to_string_lossy().into());
+        }
         let real = real_path(path)?;
         Ok(self.0.url_of(&real).unwrap_or_else(|| format!("file:{}", real.display())))
     }
@@ -35,6 +38,10 @@ impl Paths {
     /// The folder or glob `root`, if Spark finds just these files there and the same values in their folders' names.
     /// It will then also find those that come later.
     pub(super) fn whole(&self, root: &Path, files: &[&DataFile]) -> Result<Option<String>> {
+        // What else lies beside an object was not listed.
+        if storage::is_in_bucket(root) {
+            return Ok(None);
+        }
         let mut found = Vec::new();
         let path = if root.is_dir() {
             let keys = |file: &DataFile| Vec::from_iter(file.partition.iter().map(|(key, _)| key.clone()));

@@ -40,10 +40,7 @@ impl Mounts {
 
     /// The local path, or else a bucket's URL. It is `path` itself unless that is mounted or a `file:` URL.
     pub fn resolve(&self, path: &str) -> Result<String> {
-        if split_url(path).is_some() && path.contains('@') && redact(path) != path {
-            let error = Error::sql("a path cannot hold keys or a password");
-            return Err(error.hint("set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY instead"));
-        }
+        refuse_keys(path)?;
         let below = |(url, folder): &(String, PathBuf)| {
             let rest = path.strip_prefix(url).filter(|rest| rest.is_empty() || rest.starts_with('/'))?;
             Some((url.len(), folder.join(rest.trim_start_matches('/'))))
@@ -58,6 +55,15 @@ impl Mounts {
             Some(_) => Err(Error::sql(format!("`{path}` is not on this machine")).hint(mount_hint(root_of(path)))),
         }
     }
+}
+
+/// A path is shown in messages, pages and printed SQL.
+pub fn refuse_keys(path: &str) -> Result<()> {
+    if split_url(path).is_some() && path.contains('@') && redact(path) != path {
+        let error = Error::sql("a path cannot hold keys or a password");
+        return Err(error.hint("set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY instead"));
+    }
+    Ok(())
 }
 
 /// The refusal to write at a bucket's URL.

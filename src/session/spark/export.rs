@@ -18,6 +18,10 @@ pub fn refusal(message: impl Into<String>) -> Error {
     Error::sql(message).hint("leave out --print, and Stoa does this part while Spark does the queries")
 }
 
+pub fn database_refusal() -> Error {
+    refusal("a script for Spark cannot save to a database")
+}
+
 /// For a table or folder that Spark empties before it runs the last query.
 pub fn refuse_own_input(translator: &Translator, place: &str) -> Result<()> {
     if translator.reads(place) {
@@ -28,7 +32,12 @@ pub fn refuse_own_input(translator: &Translator, place: &str) -> Result<()> {
 }
 
 pub fn export(translator: &mut Translator, state: &State, export: &Export) -> Result<()> {
-    let ExportTarget::Folder(path) = &export.target else { return Err(refusal("Spark SQL writes only to folders")) };
+    let path = match &export.target {
+        ExportTarget::Folder(path) => path,
+        ExportTarget::Database(_) => return Err(database_refusal()),
+        _ => return Err(refusal("Spark SQL writes only to folders")),
+    };
+    storage::refuse_keys(path)?;
     let (local, recipe) = (state.mounts.writable(path), store::recipe(export, path.as_ref())?);
     match (&local, export.mode) {
         (Ok(folder), SaveMode::Ignore) if has_contents(folder) => return Ok(()),
@@ -37,8 +46,8 @@ pub fn export(translator: &mut Translator, state: &State, export: &Export) -> Re
         _ => {}
     }
     let (query, fields) = translate(translator, &state.job(), &export.query)?;
-    if let (Ok(folder), SaveMode::Overwrite) = (&local, export.mode) {
-        refuse_own_input(translator, &folder.to_string_lossy())?;
+    if export.mode == SaveMode::Overwrite {
+        refuse_own_input(translator, &local.as_ref().map_or(path.into(), |folder| folder.to_string_lossy()))?;
     }
     let partitioned_by = export.partitioned_by.iter().map(|key| key.text.clone()).collect();
     let (using, options) = source(&recipe)?;

@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use tempfile::TempDir;
 
 use super::common::translate;
-use super::export::{export, refusal, refuse_own_input, through_table};
+use super::export::{database_refusal, export, refusal, refuse_own_input, through_table};
 use crate::catalog::{DEFAULT_DATABASE, Entry, TableDefinition, TableFormat, TableName};
 use crate::error::{Error, Result};
 use crate::plan::ColumnIds;
@@ -45,9 +45,7 @@ impl Printed {
     pub fn answer(&self, state: &mut State, answer: Answer, into: Option<ResultTable>) -> Result<()> {
         let mut printer = Printer { translator: &mut lock(&self.translator), state };
         match (answer, into) {
-            (_, Some(ResultTable::Database(..))) => {
-                return Err(Error::sql("a script for Spark cannot save to a database"));
-            }
+            (_, Some(ResultTable::Database(..))) => return Err(database_refusal()),
             (Answer::Query(query), Some(ResultTable::Named(table))) => printer
                 .create_or_insert(CreateTable { query: Some(*query), ..CreateTable::named(table) }, Some(true))?,
             (Answer::Query(query), None) => {
