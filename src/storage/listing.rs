@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::bucket::{self, Object, ObjectReader, is_in_bucket};
-use super::names::{Entry, invalid_glob, is_glob, is_hidden, left_out, with_any_case_extension};
+use super::names::{Entry, alternatives, invalid_glob, is_glob, is_hidden, left_out, with_any_case_extension};
 use super::partition;
 use crate::error::{Error, ErrorKind, Result};
 use crate::runtime::{FileVersion, Runtime};
@@ -70,6 +70,22 @@ pub fn list(path: &str, runtime: &Runtime) -> Result<Vec<DataFile>> {
 ///
 /// A name that exists is never taken for a glob, and a file that is named outright is never skipped.
 pub fn find(named: &Path, runtime: &Runtime) -> Result<Vec<DataFile>> {
+    let (path, found) = (named.to_string_lossy(), find_as_written(named, runtime));
+    let is_missing = |error: &Error| error.kind() == ErrorKind::Io(io::ErrorKind::NotFound);
+    let gives_none = found.as_ref().map_or_else(is_missing, Vec::is_empty);
+    let Some(paths) = alternatives(&path).filter(|_| gives_none && !named.exists()) else { return found };
+    // To find the folders that come before any choice, a brace counts as a wildcard.
+    let (root, mut files) = (glob_root(&path.replace('{', "*")), Vec::new());
+    for path in paths {
+        runtime.check_cancelled()?;
+        files.extend(find(Path::new(&path), runtime)?);
+    }
+    files.iter_mut().for_each(|file| file.partition = partition_below(&root, &file.path));
+    sort(&mut files);
+    Ok(files)
+}
+
+fn find_as_written(named: &Path, runtime: &Runtime) -> Result<Vec<DataFile>> {
     let (path, mut files) = (named.to_string_lossy(), Vec::new());
     if is_in_bucket(named) {
         return find_objects(&path, runtime);

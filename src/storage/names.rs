@@ -14,6 +14,13 @@ pub fn is_glob(path: &str) -> bool {
     path.contains(['*', '?', '['])
 }
 
+/// What `{a,b}.csv` stands for in Hadoop: `a.csv` and `b.csv`. `None` for a path with no such choice.
+pub fn alternatives(path: &str) -> Option<Vec<String>> {
+    let (start, after) = path.split_once('}')?;
+    let (before, choices) = start.rsplit_once('{').filter(|(_, choices)| choices.contains(','))?;
+    Some(choices.split(',').map(|choice| format!("{before}{choice}{after}")).collect())
+}
+
 pub fn is_hidden(name: &str) -> bool {
     name.starts_with('.') || name.starts_with('_') && !name.contains('=')
 }

@@ -247,3 +247,11 @@ fn reads_folders_streams_and_pipes_and_says_what_it_did() {
     folder.run(&["-e", "SELECT count(*) FROM 'cut.csv.gz'"]).assert_fails(1, "cut.csv.gz");
     folder.run(&["--csv", "encoding=gbk", "-e", "SELECT b FROM 'gbk.csv'"]).assert_fails(1, "line 3");
 }
+
+#[test]
+fn braces_give_a_choice_of_paths() {
+    let files = [("k=1/a.csv", "n\n1\n"), ("k=2/a.csv", "n\n2\n"), ("k=3/a.csv", "n\n3\n"), ("{x,y}.csv", "n\n4\n")];
+    let folder = Folder::with(&files);
+    assert_eq!(folder.sql("SELECT * FROM 'k={3,1}/a.csv'; SELECT * FROM '{x,y}.csv'"), "n,k\n1,1\n3,3\nn\n4\n");
+    folder.run(&["-e", "SELECT * FROM 'k={1,4}/a.csv'"]).assert_fails(1, "no file or folder `k=4/a.csv`");
+}
