@@ -28,6 +28,11 @@ pub fn functions() -> Vec<Function> {
         )
         .example("decode(2, 1, 'one', 2, 'two', 'many')", "two"),
         Function::new(
+            "elt(position, text, ...)",
+            "The text at a position from 1. Beyond them, it fails or outside ANSI mode is NULL.",
+        )
+        .example("elt(2, 'tea', 'mug')", "mug"),
+        Function::new(
             "cast(value AS type)",
             "Converts a value, and fails if it does not fit. Also written `value::type`.",
         )

@@ -93,6 +93,7 @@ impl Binder<'_> {
             "nvl2" => self.choice(vec![self.apply("isnotnull", vec![first], span)?], arguments, span),
             "nullif" | "nullifzero" => self.null_if(first, arguments.pop().unwrap_or_else(|| int(0)), span),
             "decode" => self.decode(first, arguments, span),
+            "elt" => self.elt(first, arguments, span),
             "typeof" => self.type_name_of(first, span),
             "int" => self.cast(first, &parse_type(name)?, span),
             _ => self.apply(name, [vec![first], arguments].concat(), span),
@@ -123,6 +124,18 @@ impl Binder<'_> {
             });
         }
         self.choice(conditions, results, span)
+    }
+
+    fn elt(&mut self, position: Expr, texts: Vec<Expr>, span: &Span) -> Result<Expr> {
+        let mut choices = vec![null(&DataType::Null), null(&DataType::String)];
+        for (text, number) in texts.into_iter().zip(1..) {
+            choices.extend([int(number), self.cast(text, &DataType::String, span)?]);
+        }
+        if self.context.ansi {
+            choices.push(self.apply("raise_error", vec![text("elt has no text at this position")], span)?);
+        }
+        let position = self.cast(position, &DataType::Int, span)?;
+        self.decode(position, choices, span)
     }
 
     /// The name is known now, but the value's columns are still read: that is what verifies their guessed types.
