@@ -47,6 +47,13 @@ const KINDS: [(&str, ChartKind); 6] = [
     ("figures", ChartKind::Figures),
 ];
 
+/// A column whose name ends in one of these words holds numbers that name something.
+const CODE_WORDS: [&str; 14] =
+    ["id", "code", "number", "no", "key", "sku", "zip", "phone", "year", "month", "day", "date", "dt", "yr"];
+
+/// These count at the end of a longer word too, as in `orderid`.
+const CODE_ENDINGS: [&str; 7] = ["id", "code", "number", "编号", "年", "年份", "日期"];
+
 impl FromStr for Chart {
     type Err = Error;
 
@@ -94,8 +101,13 @@ impl Chart {
         {
             return Ok(Roles { measures: vec![2], labels: vec![0, 1] });
         }
-        let (numbers, others): (Vec<_>, Vec<_>) =
-            (0..fields.len()).filter(|at| !measures.contains(at) && !labels.contains(at)).partition(can_measure);
+        let rest = || (0..fields.len()).filter(|at| !measures.contains(at) && !labels.contains(at));
+        // A year or an id is drawn only if nothing else could be.
+        let is_amount = |at: &usize| can_measure(at) && (is_figures || !is_code(&fields[*at]));
+        let (numbers, others): (Vec<_>, Vec<_>) = match measures.is_empty() && rest().any(|at| is_amount(&at)) {
+            true => rest().partition(is_amount),
+            false => rest().partition(can_measure),
+        };
         if labels.is_empty() {
             labels = others;
         }
@@ -125,4 +137,17 @@ pub fn positions(names: &[String], fields: &[Field]) -> Result<Vec<usize>> {
         })
     };
     names.iter().map(position).collect()
+}
+
+/// Whether a column's integers name something, to judge by its name.
+pub fn is_code(field: &Field) -> bool {
+    let name = field.name.to_lowercase();
+    let is_named_so = match Vec::from_iter(name.split(['_', ' ', '('])).as_slice() {
+        [.., "per" | "with" | "without" | "no", _] => false,
+        ["year", argument] if argument.ends_with(')') => true,
+        [.., last] if CODE_WORDS.contains(last) => true,
+        [word] => *word != "paid" && CODE_ENDINGS.iter().any(|ending| word.ends_with(ending)),
+        _ => false,
+    };
+    field.data_type.is_integer() && is_named_so
 }

@@ -3,14 +3,7 @@
 use crate::column::Field;
 use crate::error::Result;
 use crate::format::Section;
-use crate::format::chart::positions;
-
-/// A column whose name ends in one of these words holds numbers that name something.
-const CODE_WORDS: [&str; 14] =
-    ["id", "code", "number", "no", "key", "sku", "zip", "phone", "year", "month", "day", "date", "dt", "yr"];
-
-/// These count at the end of a longer word too, as in `orderid`.
-const CODE_ENDINGS: [&str; 7] = ["id", "code", "number", "编号", "年", "年份", "日期"];
+use crate::format::chart::{is_code, positions};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Meaning {
@@ -35,16 +28,4 @@ impl Meaning {
         };
         Ok(fields.iter().enumerate().map(meaning).collect())
     }
-}
-
-fn is_code(field: &Field) -> bool {
-    let name = field.name.to_lowercase();
-    let is_named_so = match Vec::from_iter(name.split(['_', ' ', '('])).as_slice() {
-        [.., "per" | "with" | "without" | "no", _] => false,
-        ["year", argument] if argument.ends_with(')') => true,
-        [.., last] if CODE_WORDS.contains(last) => true,
-        [word] => *word != "paid" && CODE_ENDINGS.iter().any(|ending| word.ends_with(ending)),
-        _ => false,
-    };
-    field.data_type.is_integer() && is_named_so
 }

@@ -29,6 +29,13 @@ fn bars_are_to_scale() {
 }
 
 #[test]
+fn a_year_is_a_label_beside_other_numbers() {
+    let sql = "SELECT * FROM VALUES (2023, 'a', 1), (2024, 'a', 4) AS t(year, kind, orders)";
+    let table = Folder::with(&[]).run(&["--format", "table", "--chart", "bar", "-e", sql]).ok();
+    assert!(table.contains("1 │ █████ "), "{table}");
+}
+
+#[test]
 fn a_script_may_declare_its_charts_and_other_formats_get_no_bars() {
     let script = "-- @result a: Units\n-- @chart bar\nSELECT 'x' AS k, 1 AS n;";
     let run = |format| Folder::with(&[]).run_with_input(&["--format", format], script).ok();
