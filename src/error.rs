@@ -194,7 +194,7 @@ impl From<std::io::Error> for Error {
 }
 
 /// SQL text as the parser saw it, after variables were replaced.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct SqlText {
     /// The script that it came from; empty if that has no name.
     pub name: String,

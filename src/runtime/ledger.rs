@@ -14,6 +14,8 @@ pub struct Entries {
     /// Dates that were computed rather than read.
     pub periods: Periods,
     pub notes: Vec<String>,
+    /// The labels of the tables that the statements stored themselves.
+    pub written: Vec<String>,
 }
 
 /// What was read of one table.
@@ -69,6 +71,10 @@ impl Ledger {
             }
             None => reads.push(read),
         }
+    }
+
+    pub fn add_written(&self, label: String) {
+        lock(&self.0).written.push(label);
     }
 
     pub fn add_period(&self, period: Period) {

@@ -36,6 +36,8 @@ pub struct Runtime {
     pub watch: Arc<Watch>,
     /// Where scans enter what they read, for as long as a page wants to know.
     pub ledger: Weak<Ledger>,
+    /// Puts a note in the terms of the user's way in.
+    pub wording: fn(String) -> String,
     notes: Arc<Mutex<Vec<String>>>,
 }
 
@@ -51,6 +53,7 @@ impl Default for Runtime {
             confinement: Confinement::default(),
             watch: Arc::default(),
             ledger: Weak::new(),
+            wording: |note| note,
             notes: Arc::default(),
         }
     }
@@ -87,7 +90,7 @@ impl Runtime {
 
     /// Leaves a remark for the user, such as that rows were dropped. Repeats are ignored.
     pub fn note(&self, note: String) {
-        let mut notes = lock(&self.notes);
+        let (note, mut notes) = ((self.wording)(note), lock(&self.notes));
         if !notes.contains(&note) {
             notes.push(note);
         }

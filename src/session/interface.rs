@@ -1,13 +1,13 @@
 //! The [`Session`] that callers hold.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::answer::Answer;
 use super::destination::Discard;
 use super::job::fields_of;
-use super::output::Output;
+use super::output::{Output, several_for_table};
 use super::rows::Rows;
 use super::spark::Spark;
 use super::state::State;
@@ -41,12 +41,25 @@ pub struct Script {
     text: String,
     statements: sql::Script,
     has_started: bool,
+    /// The line from which the caller will pass over all results.
+    pub(crate) results_end: usize,
 }
 
 impl Script {
     /// `name` is what errors call the script, such as its path. It may be empty.
     pub fn new(name: &str, text: &str) -> Self {
-        Self { name: name.into(), text: text.into(), statements: sql::Script::new(name, text), has_started: false }
+        let statements = sql::Script::new(name, text);
+        Self { name: name.into(), text: text.into(), statements, has_started: false, results_end: usize::MAX }
+    }
+
+    /// Whether it is read by Byzer's rules, as it is if it has a statement that only Byzer has.
+    pub fn is_byzer(&self) -> bool {
+        self.statements.is_byzer()
+    }
+
+    /// Has it read by those rules in any case, since it continues such a script.
+    pub fn set_byzer(&mut self) {
+        self.statements.set_byzer();
     }
 
     /// The name and the text that it was made from.
@@ -124,19 +137,26 @@ impl Session {
     }
 
     /// Sets the folder of stored tables and views, which is `stoa-warehouse` until then.
-    /// The first statement that stores something makes it.
+    /// The first statement that stores something makes it. A URL must have been mounted.
     ///
     /// ```
     /// let folder = tempfile::tempdir()?;
     /// let mut session = stoa::Session::new();
-    /// session.set_warehouse(folder.path());
+    /// session.set_warehouse(folder.path())?;
     /// session.execute("CREATE DATABASE shop; CREATE TABLE shop.ids AS SELECT * FROM range(3)")?;
     /// session.set_database("shop")?;
     /// assert_eq!(session.query("SELECT sum(id) FROM ids")?.into_values()?, [[3.into()]]);
     /// # Ok::<(), stoa::Error>(())
     /// ```
-    pub fn set_warehouse(&mut self, folder: impl AsRef<Path>) {
-        self.0.warehouse.root = folder.as_ref().into();
+    pub fn set_warehouse(&mut self, folder: impl AsRef<Path>) -> Result<()> {
+        self.0.warehouse.root = self.writable_path(folder)?;
+        Ok(())
+    }
+
+    /// The local path to write in place of one that may be mounted. Any other URL is an error.
+    pub fn writable_path(&self, path: impl AsRef<Path>) -> Result<PathBuf> {
+        let path = path.as_ref();
+        path.to_str().map_or_else(|| Ok(path.into()), |path| self.0.mounts.writable(path))
     }
 
     /// Lets SQL read and write only in these folders, which must exist, and hides the environment from `${env:…}`.
@@ -256,9 +276,15 @@ impl Session {
     /// Runs a script's next statement and writes its result, if it has one.
     pub fn step(&mut self, script: &mut Script, output: &mut Output) -> Result<()> {
         self.report_to(output);
+        if output.is_table() {
+            self.guarded(|session| session.refuse_second_result(script))?;
+        }
         script.statements.next_text().into_iter().for_each(|sql| output.add_statement(sql));
         let printer = self.1.clone().filter(Spark::is_printing);
-        let outcome = self.advance(script, &mut |state, answer| match output.next_table()? {
+        let outcome = self.advance(script, &mut |state, answer| match output
+            .next_table()?
+            .map(|table| store::locate_result(state, table))
+        {
             table if let Some(printer) = &printer => printer.print(state, answer, table),
             Some(table) => store::store_result(state, answer, &table),
             None => answer.deliver(&state.job(), output),
@@ -299,6 +325,30 @@ impl Session {
         storage::folder_entries(resolved.as_ref().map_or(folder, Path::new), &self.0.runtime)
     }
 
+    pub(crate) fn note(&self, note: String) {
+        self.0.runtime.note(note);
+    }
+
+    /// Has all later notes pass through `wording`.
+    pub(crate) fn reword_notes(&mut self, wording: fn(String) -> String) {
+        self.0.runtime.wording = wording;
+    }
+
+    /// A table takes its result at once, so a second one has to be foreseen.
+    fn refuse_second_result(&self, script: &Script) -> Result<()> {
+        let lookup = |name: &str| self.0.variable(name);
+        let mut coming = script.statements.foresee(&lookup);
+        if !matches!(coming.next(), Some(Ok(next)) if next.kind.gives_result()) {
+            return Ok(());
+        }
+        coming.try_for_each(|statement| match statement? {
+            later if later.kind.gives_result() && later.span.line() < script.results_end => {
+                Err(several_for_table().at(&later.span))
+            }
+            _ => Ok(()),
+        })
+    }
+
     fn advance(
         &mut self,
         script: &mut Script,
@@ -323,7 +373,7 @@ impl Session {
             state.files.close_files();
         }
         state.runtime.watch.clear();
-        state.is_byzer = script.statements.is_byzer();
+        state.set_byzer(script.is_byzer())?;
         let statement = script.statements.next_statement(&|name| state.variable(name));
         state.runtime.check_cancelled()?;
         statement.map_or(Ok(None), |statement| match &self.1 {

@@ -188,7 +188,7 @@ impl<'a> Output<'a> {
 
     pub(super) fn finish_with(mut self, commit: fn(StagedFile) -> io::Result<()>) -> Result<()> {
         let (path, is_whole) = (self.path.as_deref(), !self.progress.is_unfinished && self.progress.results > 0);
-        if matches!(self.target, Target::Table(_)) && self.progress.results == 0 {
+        if self.is_table() && self.progress.results == 0 {
             return Err(Error::sql("nothing was stored, since no query gave a result"));
         }
         if self.can_retract() && (self.replaces_input || !is_whole) {
@@ -215,11 +215,15 @@ impl<'a> Output<'a> {
         self.progress.sql.extend((self.ledger().strong_count() > 0).then(|| format!("{sql};")));
     }
 
+    pub(super) fn is_table(&self) -> bool {
+        matches!(self.target, Target::Table(_))
+    }
+
     /// The table that the next result is to be stored in, if that is where it goes.
     pub(super) fn next_table(&mut self) -> Result<Option<ResultTable>> {
         let Target::Table(name) = &self.target else { return Ok(None) };
         if std::mem::replace(&mut self.progress.results, 1) > 0 {
-            return Err(Error::sql("there are several results, but the table holds only the first"));
+            return Err(several_for_table());
         }
         Ok(Some(name.clone()))
     }
@@ -233,6 +237,10 @@ impl<'a> Output<'a> {
         }
         Ok(())
     }
+}
+
+pub(super) fn several_for_table() -> Error {
+    Error::sql("there are several results, but the table holds only one")
 }
 
 fn cannot_write(cause: io::Error, path: Option<&Path>) -> Error {

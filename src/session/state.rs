@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use hashbrown::HashSet;
+
 use super::job::{Engine, Job};
 use super::settings::Settings;
 use crate::catalog::{
@@ -14,6 +16,7 @@ use crate::format::csv::CsvOptions;
 use crate::function::Context;
 use crate::runtime::Runtime;
 use crate::sql::ast::{Ident, Name};
+use crate::sql::string_value;
 use crate::storage::Mounts;
 
 #[derive(Default)]
@@ -33,6 +36,8 @@ pub struct State {
     pub engine: Option<Arc<dyn Engine>>,
     /// Whether the running script is Byzer's.
     pub is_byzer: bool,
+    /// The variables that SET has given a value as it was written, with any quotes.
+    pub set_verbatim: HashSet<String>,
 }
 
 impl State {
@@ -56,6 +61,18 @@ impl State {
 
     pub fn context(&self) -> Context {
         self.settings.context(self.is_byzer, self.database())
+    }
+
+    /// Byzer's SET takes the quotes off. A script of its kind finds earlier variables as if it had set them itself.
+    pub fn set_byzer(&mut self, is_byzer: bool) -> Result<()> {
+        self.is_byzer = is_byzer;
+        if is_byzer {
+            for key in std::mem::take(&mut self.set_verbatim) {
+                let text = self.settings.lookup(&key).and_then(|value| string_value(&value));
+                text.into_iter().try_for_each(|text| self.set(&key, &text))?;
+            }
+        }
+        Ok(())
     }
 
     fn open_files(&self) -> OpenFiles {
@@ -83,6 +100,7 @@ impl State {
     pub fn change(&self, name: &Name) -> Result<Change> {
         let name = TableName::of(name, self.database())?;
         self.definitions.outdate_readers(&name.to_string());
+        self.runtime.ledger.upgrade().into_iter().for_each(|ledger| ledger.add_written(name.to_string()));
         Change::begin(&self.warehouse, name, &self.open_files())
     }
 

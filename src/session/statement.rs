@@ -90,7 +90,10 @@ fn assign(state: &mut State, set: &Set) -> Result<()> {
         return Ok(());
     }
     match &set.value {
-        SetValue::Text(text) => state.set(&set.key, text),
+        SetValue::Text(text) => {
+            state.set_verbatim.extend((!state.is_byzer).then(|| set.key.clone()));
+            state.set(&set.key, text)
+        }
         SetValue::Query(query) => {
             let result = state.job().collect(query)?;
             let cell = result.batches.first().map(|batch| batch.columns[0].slice(0..1));

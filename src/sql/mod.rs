@@ -41,6 +41,12 @@ pub fn parse_expr(text: &str) -> Result<Expr> {
     parser("", text).whole(Parser::expr)
 }
 
+/// What `text` stands for, if it is one string in quotes.
+pub fn string_value(text: &str) -> Option<String> {
+    let token = Lexer::new(text).next().filter(|token| token.kind == TokenKind::String)?;
+    (&text[token.range] == text.trim()).then(|| lexer::unquote(token.kind, text.trim()))
+}
+
 /// Parses `shop.orders`, or ``jdbc.`orders` `` and its options.
 pub fn parse_result_table(text: &str) -> Result<ResultTable> {
     parser("", text).whole(Parser::result_table).map_err(redact_error)

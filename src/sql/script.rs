@@ -2,9 +2,10 @@
 //!
 //! Each statement is parsed only when the one before has run, since that may have set a variable or a macro.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::ast::{Query, Statement, StatementKind};
+use super::ast::{Query, SetValue, Statement, StatementKind};
 use super::lexer::{Lexer, Token, TokenKind};
 use super::parser::Parser;
 use super::variables::{Lookup, fill_arguments, replace_variables};
@@ -20,12 +21,17 @@ const MAX_INNER_CALLS: usize = 10_000;
 const BUILT_IN_MACROS: [(&str, &str); 4] =
     [("desc", "DESCRIBE {0}"), ("show", "SHOW {0}"), ("cache", "CACHE TABLE {0}"), ("uncache", "UNCACHE TABLE {0}")];
 
+/// The macros that make up Byzer's branches.
+const BRANCH_MACROS: [&str; 5] = ["if", "elif", "then", "else", "fi"];
+
 /// A statement's text, with its variables still in it.
+#[derive(Clone)]
 struct Pending {
     source: SqlText,
     macro_depth: usize,
 }
 
+#[derive(Clone)]
 pub struct Script {
     /// The next statement is the last.
     pending: Vec<Pending>,
@@ -47,6 +53,27 @@ impl Script {
     /// Whether the script has a statement that only Byzer has.
     pub fn is_byzer(&self) -> bool {
         self.is_byzer
+    }
+
+    pub fn set_byzer(&mut self) {
+        self.is_byzer = true;
+    }
+
+    /// The statements that are left, with none of them run. A number stands in for what a query would give a variable.
+    pub fn foresee<'a>(&self, lookup: Lookup<'a>) -> impl Iterator<Item = Result<Statement>> + use<'a> {
+        let (mut script, mut values) = (self.clone(), HashMap::<String, String>::new());
+        let bare = |name: &str| name.rsplit(':').next().unwrap_or(name).to_owned();
+        std::iter::from_fn(move || {
+            let known = |name: &str| values.get(&bare(name)).cloned().or_else(|| lookup(name));
+            let statement = script.next_statement(&known)?;
+            if let Ok(Statement { kind: StatementKind::Set(set), .. }) = &statement
+                && !(set.only_if_unset && known(&set.key).is_some())
+            {
+                let value = if let SetValue::Text(text) = &set.value { text } else { "1" };
+                values.insert(bare(&set.key), value.into());
+            }
+            Some(statement)
+        })
     }
 
     /// The line on which the next statement starts; `None` if none is left.
@@ -146,6 +173,9 @@ fn expand_macro(mut parser: Parser, depth: usize, lookup: Lookup) -> Result<Vec<
     let name = parser.ident()?;
     let built_in = || BUILT_IN_MACROS.iter().find(|(known, _)| name.is(known)).map(|(_, body)| (*body).into());
     let Some(body) = lookup(&name.text).or_else(built_in) else {
+        if BRANCH_MACROS.iter().any(|known| name.is(known)) {
+            return Err(Error::sql(format!("Stoa does not support Byzer's `!{name}`")).at(&name.span));
+        }
         let error = Error::sql(format!("no macro named `{name}`")).at(&name.span);
         return Err(error.hint(format!("define it with `set {name} = '''…''';`")));
     };
@@ -172,10 +202,7 @@ fn expand_macro(mut parser: Parser, depth: usize, lookup: Lookup) -> Result<Vec<
 
 #[cfg(test)]
 mod tests {
-    use std::collections::HashMap;
-
     use super::*;
-    use crate::sql::ast::SetValue;
 
     /// Runs the script's SETs, and tells what else it would do.
     fn trace(text: &str) -> String {
@@ -224,6 +251,11 @@ mod tests {
             ),
             ("set m='''set v=\"{}{}\"; select ${v} as r'''; !m 1 2", "r = select 12 | print r"),
             ("select 1;\n\nselect\n${x}", "error: the variable ${x} is not set (line 4)"),
+            ("!if ''':a > 1'''; !fi", "error: Stoa does not support Byzer's `!if` (line 1)"),
+            (
+                "select '${date.toString('yyyy-MM-dd HH')}'",
+                "error: Stoa does not support Byzer's `${date.toString(…)}` (line 1)",
+            ),
             ("set m='''!m''';\n!m", "error: the macro `m` calls itself without end (line 2)"),
             ("set m='''use {1}''';!m a", "error: the macro uses {1}, but is given 1 arguments (line 1)"),
             ("set a='''${a}+1''' ; select ${a}", "error: replacing ${a} never ends (line 1)"),

@@ -23,6 +23,7 @@ pub fn replace_variables(source: SqlText, lookup: Lookup) -> Result<Arc<SqlText>
         let mut replaced = String::new();
         let mut copied = 0;
         for token in Lexer::new(&source.text) {
+            refuse_date_template(&Span { source: source.clone(), range: token.range.clone() })?;
             for place in variables(&source.text[token.range.clone()]) {
                 let range = token.range.start + place.start..token.range.start + place.end;
                 let name = &source.text[range.start + 2..range.end - 1];
@@ -47,6 +48,17 @@ pub fn replace_variables(source: SqlText, lookup: Lookup) -> Result<Arc<SqlText>
         source = Arc::new(SqlText { name: source.name.clone(), first_line: source.first_line, text });
     }
     Ok(source)
+}
+
+/// Only its start is looked for, since the quotes in its pattern may end the token.
+fn refuse_date_template(token: &Span) -> Result<()> {
+    let Some((_, rest)) = token.text().split_once("${date.") else { return Ok(()) };
+    match rest.split_once('(').filter(|(method, _)| method.chars().all(char::is_alphabetic)) {
+        Some((method, _)) => Err(Error::sql(format!("Stoa does not support Byzer's `${{date.{method}(…)}}`"))
+            .at(token)
+            .hint(r#"use ${today} or ${yesterday}, or set day = "select date_format(…)" where type="sql""#)),
+        None => Ok(()),
+    }
 }
 
 fn unset(name: &str) -> Error {

@@ -29,7 +29,7 @@ fn confined() -> (Folder, Session) {
     let mut session = Session::new();
     session.confine([folder.path("in"), folder.path("links")]).unwrap();
     session.set_variable("top", folder.path("").to_str().unwrap().trim_end_matches('/')).unwrap();
-    session.set_warehouse(folder.path("in/warehouse"));
+    session.set_warehouse(folder.path("in/warehouse")).unwrap();
     session.mount("obs://in", folder.path("in"));
     session.mount("obs://out", folder.path("inner"));
     (folder, session)
@@ -112,7 +112,7 @@ fn nothing_outside_is_read_written_or_named() {
 fn a_warehouse_outside_is_empty_and_the_environment_is_hidden() {
     let (folder, mut session) = confined();
     let mut free = Session::new();
-    [&mut free, &mut session].into_iter().for_each(|it| it.set_warehouse(folder.path("inner")));
+    [&mut free, &mut session].into_iter().for_each(|it| it.set_warehouse(folder.path("inner")).unwrap());
     free.execute("CREATE DATABASE d; CREATE TABLE t AS SELECT '${env:PATH}' AS path").unwrap();
     assert!(session.query("SHOW TABLES").unwrap().into_values().unwrap().is_empty());
     let cases = [

@@ -226,3 +226,14 @@ fn completions_name_the_options() {
         assert!(Folder::with(&[]).run(&["completions", shell]).ok().contains("memory-limit"), "{shell}");
     }
 }
+
+#[test]
+fn the_shell_reads_its_entries_as_one_byzer_script() {
+    let folder = Folder::with(&[("may.csv", "n\n7\n")]);
+    let mut shell = Terminal::shell(&folder);
+    shell.enter(r#"set month="may";"#);
+    shell.enter(r#"load csv.`${month}.csv` where header="true" as t;"#);
+    shell.enter(r#"set mark="!";"#);
+    let shown = shell.enter(r#"select concat("${month}", n, "${mark}") as s from t;"#);
+    assert!(shown.contains("│ may7! │"), "{}", shell.text());
+}

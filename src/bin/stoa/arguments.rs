@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::error::ErrorKind;
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use stoa::{Chart, Format, Spark};
 
@@ -54,15 +54,28 @@ pub struct Source {
 impl Arguments {
     /// Exits on wrong usage. Hive takes some long options with one dash, and `-hiveconf` must not be read as `-h`.
     pub fn from_environment() -> Self {
-        Self::parse_from(std::env::args_os().map(|argument| match argument.to_str() {
+        let arguments = std::env::args_os().map(|argument| match argument.to_str() {
             Some(option @ ("-hiveconf" | "-hivevar" | "-database" | "-define")) => format!("-{option}").into(),
             Some(pasted) if is_pasted_option(pasted) => {
                 let message = format!("`{pasted}` starts with an en or em dash: write `-` or `--` instead");
                 Self::command().error(ErrorKind::UnknownArgument, message).exit()
             }
             _ => argument,
-        }))
+        });
+        Self::try_parse_from(arguments).unwrap_or_else(|error| without_secret(error).exit())
     }
+}
+
+/// Of a mistyped NAME=VALUE, only the name is repeated: the rest may be a key.
+fn without_secret(mut error: clap::Error) -> clap::Error {
+    let text = |kind| error.get(kind).map(ToString::to_string);
+    if let (Some(option), Some(value)) = (text(ContextKind::InvalidArg), text(ContextKind::InvalidValue))
+        && option.contains('=')
+        && let Some(end) = value.find(|c: char| !c.is_alphanumeric() && !matches!(c, '.' | '_'))
+    {
+        error.insert(ContextKind::InvalidValue, ContextValue::String(format!("{}…", &value[..end])));
+    }
+    error
 }
 
 /// Whether an argument is one of the options, with the dash that web pages put for hyphens.

@@ -1,5 +1,6 @@
 //! `stoa report`.
 
+use std::collections::HashSet;
 use std::io::{Write, stdout};
 use std::time::Instant;
 
@@ -30,11 +31,15 @@ pub fn run(arguments: ReportArguments, options: &Options) -> Result<()> {
         .iter()
         .map(|report| report.prepare(options.session_for(Some(&output))?, &sources))
         .collect::<Result<_>>()?;
+    let mut told = HashSet::new();
     for mut report in prepared {
         options.tell(report.matches());
         let start = Instant::now();
         let outcome = report.write(only, &mut output);
-        options.conclude(report.session(), start, outcome)?;
+        // Reports that share an input meet the same things in it.
+        let mut notes = report.session().take_notes();
+        notes.retain(|note| told.insert(note.clone()));
+        options.conclude(&notes, start, outcome)?;
     }
     output.finish()
 }

@@ -27,7 +27,7 @@ impl Options {
         if !self.cluster.arguments().is_empty() {
             self.tell(&["note: options for a Spark cluster have no effect in Stoa; `stoa spark` runs there".into()]);
         }
-        let mut session = Session::new();
+        let mut session = self.mounted();
         progress::watch(session.monitor());
         self.threads.into_iter().for_each(|threads| session.set_threads(threads.get()));
         self.memory_limit.into_iter().for_each(|bytes| session.set_memory_limit(bytes));
@@ -35,8 +35,10 @@ impl Options {
         for (namespace, pairs) in [("hiveconf", &self.hiveconf), ("hivevar", &self.define)] {
             pairs.iter().try_for_each(|(name, value)| session.set_variable(&format!("{namespace}:{name}"), value))?;
         }
-        self.warehouse.iter().filter(|folder| !folder.is_empty()).for_each(|folder| session.set_warehouse(folder));
-        self.mount.iter().for_each(|(url, folder)| session.mount(url, folder));
+        self.warehouse
+            .iter()
+            .filter(|folder| !folder.is_empty())
+            .try_for_each(|folder| session.set_warehouse(folder))?;
         self.spark.iter().try_for_each(|spark| session.use_spark(spark))?;
         self.database.iter().try_for_each(|database| session.set_database(database))?;
         output.into_iter().for_each(|output| session.report_to(output));
@@ -44,10 +46,17 @@ impl Options {
         Ok(session)
     }
 
+    /// A session that has only the mounts.
+    pub fn mounted(&self) -> Session {
+        let mut session = Session::new();
+        self.mount.iter().for_each(|(url, folder)| session.mount(url, folder));
+        session
+    }
+
     pub fn destination(&self) -> Result<Output<'static>> {
         let output = match &self.output {
             _ if let Some(table) = &self.into => Output::table(table)?,
-            Some(path) if path != Path::new("-") => Output::file(path, self.format)?,
+            Some(path) if path != Path::new("-") => Output::file(self.mounted().writable_path(path)?, self.format)?,
             _ if stdout().is_terminal() => {
                 let width = terminal_size::terminal_size_of(stdout()).map_or(USUAL_WIDTH, |(width, _)| width.0);
                 let output = Output::new(Inert(progress::Stdout::new()), self.format.unwrap_or(Format::Table));
@@ -76,7 +85,7 @@ impl Options {
             output.set_section(declared.section_at(line));
             let start = Instant::now();
             let outcome = session.step(&mut script, &mut output);
-            self.conclude(session, start, outcome)?;
+            self.conclude(&session.take_notes(), start, outcome)?;
         }
         output.finish()
     }
@@ -98,8 +107,8 @@ impl Options {
     }
 
     /// Prints the notes of some work, and its time if that was asked for.
-    pub fn conclude(&self, session: &mut Session, start: Instant, outcome: Result<()>) -> Result<()> {
-        self.tell(&Vec::from_iter(session.take_notes().iter().map(|note| format!("note: {note}"))));
+    pub fn conclude(&self, notes: &[String], start: Instant, outcome: Result<()>) -> Result<()> {
+        self.tell(&Vec::from_iter(notes.iter().map(|note| format!("note: {note}"))));
         if self.timing && outcome.is_ok() {
             say(&format!("time: {:.3} s", start.elapsed().as_secs_f64()));
         }

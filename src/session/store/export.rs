@@ -102,13 +102,18 @@ pub fn saved_table(export: &Export, name: &Name) -> CreateTable {
     CreateTable { if_exists, storage, partitioned_by, query, ..CreateTable::named(name.clone()) }
 }
 
-pub fn store_result(state: &mut State, answer: Answer, table: &ResultTable) -> Result<()> {
+/// A name that starts with a connection's is that of a table in its database.
+pub fn locate_result(state: &State, table: ResultTable) -> ResultTable {
     let is_connected = |name: &Name| name.qualifier.first().is_some_and(|it| state.connections.get(&it.text).is_some());
     match table {
+        ResultTable::Named(name) if is_connected(&name) => ResultTable::Database(name.to_string(), Vec::new()),
+        table => table,
+    }
+}
+
+pub fn store_result(state: &mut State, answer: Answer, table: &ResultTable) -> Result<()> {
+    match table {
         ResultTable::Database(path, options) => save(state, answer, path, options, SaveMode::Overwrite),
-        ResultTable::Named(name) if is_connected(name) => {
-            save(state, answer, &name.to_string(), &[], SaveMode::Overwrite)
-        }
         ResultTable::Named(name) => store_in_warehouse(state, answer, name),
     }
 }

@@ -13,7 +13,7 @@ mod show;
 mod spec;
 
 pub use create::{create_database, create_table, create_view, drop_database, drop_stored};
-pub use export::{export, recipe, saved_table, store_result};
+pub use export::{export, locate_result, recipe, saved_table, store_result};
 pub use insert::{insert, load_data};
 pub use partitions::{add_partitions, drop_partitions, repair, truncate};
 pub use show::{describe_table, show_create_table, show_partitions, show_properties};

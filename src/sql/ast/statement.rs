@@ -296,3 +296,20 @@ pub enum SaveMode {
     Append,
     Ignore,
 }
+
+impl StatementKind {
+    /// Whether running it gives rows to show.
+    pub fn gives_result(&self) -> bool {
+        matches!(
+            self,
+            Self::Query(_)
+                | Self::Explain { .. }
+                | Self::DescribeTable { .. }
+                | Self::DescribeQuery(_)
+                | Self::DescribeFunction(_)
+                | Self::Summarize(_)
+                | Self::Show(_)
+                | Self::ShowSettings(_)
+        )
+    }
+}

@@ -130,6 +130,10 @@ impl Parser {
         let (target, format) = match &*format.text {
             "hive" => (ExportTarget::Table(table_name(&path, &self.since(&start))), None),
             "jdbc" => (ExportTarget::Database(path), None),
+            "excel" | "xlsx" => {
+                let error = Error::sql(format!("Stoa does not support `save … as {format}`")).at(&format.span);
+                return Err(error.hint("write a workbook with COPY (SELECT …) TO 'book.xlsx'"));
+            }
             _ => (ExportTarget::Folder(path), Some(format)),
         };
         let mut options = self.byzer_options()?;

@@ -41,6 +41,7 @@ pub fn assert_reads_as_local(folder: &Folder, run: impl Fn(&[&str]) -> Outcome) 
         (0, "select * from 'shop/days/dt=[12]/*/*.csv'"),
         (0, "select * from 'shop/da?s/**/x.csv'"),
         (0, "select * from 'shop/days/dt=*'"),
+        (0, "select * from 'shop/days/dt={2,3}/r=c/*.csv'"),
         (0, "select max(text), sum(id) from 'shop/packed.csv.*'"),
         (0, "select * from 'shop/one.parquet' where id % 9999 = 0"),
         (0, "select * from 'shop/book.xlsx#1'"),
@@ -165,4 +166,34 @@ fn a_mount_wins_and_only_a_mount_is_written() {
     writes.iter().for_each(|write| mock.run(&folder, write).assert_fails(1, "Stoa only reads buckets"));
     assert_eq!(folder.names(), before);
     assert!(!folder.path("s3:").exists() && !folder.path("obs:").exists());
+}
+
+#[test]
+fn sql_for_spark_keeps_the_urls() {
+    let folder = Folder::with(&[("shop/in/a.csv", "n\n1\n"), ("shop/in/b.csv", "n\n2\n")]);
+    let mock = Mock::of(&folder);
+    let print = |sql| mock.run(&folder, &["spark", "--print", "-e", sql]);
+    let cases = [
+        ("select * from 's3://shop/in/a.csv'", "path 's3://shop/in/a.csv'"),
+        ("select * from 'obs://shop/in/*.csv'", "path 'obs://shop/in/{a.csv,b.csv}'"),
+        ("create table t(n int) using csv location 's3a://shop/in'; table t", "path 's3a://shop/in/{a.csv,b.csv}'"),
+        ("create table t(n int) using parquet location 's3://shop/new'", "LOCATION 's3://shop/new'"),
+    ];
+    for (sql, expected) in cases {
+        let printed = print(sql).ok();
+        assert!(printed.contains(expected) && !printed.contains("file:"), "{printed}");
+    }
+    print("load csv.`s3://shop/in` as t; save overwrite t as csv.`s3://shop/in`").assert_fails(1, "would empty");
+}
+
+#[test]
+fn no_option_takes_a_url_for_a_local_path() {
+    let (folder, create) = (Folder::with(&[]), "create table t using csv as select 1 as n; table t");
+    for arguments in [&["-e", create, "--warehouse"][..], &["-e", "select 1", "-o"], &["demo"]] {
+        folder.run(&[arguments, &["s3://shop/x"]].concat()).assert_fails(1, "only reads buckets");
+        folder.run(&[arguments, &["hdfs://shop/x"]].concat()).assert_fails(1, "not on this machine");
+    }
+    assert_eq!(folder.names(), [""; 0]);
+    folder.run(&["-e", create, "--warehouse", "s3://shop/w", "-o", "s3://shop/n.csv", "--mount", "s3://shop=."]).ok();
+    assert!(folder.path("w/default.db/t").is_dir() && folder.read("n.csv") == "n\n1\n");
 }

@@ -32,6 +32,20 @@ fn no_output_or_file_holds_a_secret() {
     }
     let outcome = folder.run(&["-e", "select 1", "--into", "jdbc:postgresql://127.0.0.1:1/d?password=hunter2"]);
     assert!(outcome.stderr.contains("not the table") && !outcome.stderr.contains("hunter2"), "{outcome:?}");
+    let connect = "connect jdbc where url='jdbc:sqlite:a.db' and password='hunter2' as d; select 1 as n as t";
+    let cases: [(&[&str], _); 4] = [
+        (&["--conf", "fs.s3a.secret.key:hunter2"], "'fs.s3a.secret.key…'"),
+        (&["spark", "--print", "-e", connect, "--into", "d.t"], "cannot save to a database"),
+        (&["spark", "--print", "-e", &format!("{connect}; save t as jdbc.`d.t`")], "cannot save to a database"),
+        (
+            &["spark", "--print", "-e", &format!("{connect}; save t as csv.`s3a://k:hunter2@shop/t`")],
+            "cannot hold keys",
+        ),
+    ];
+    for (arguments, expected) in cases {
+        let shown = format!("{:?}", folder.run(arguments));
+        assert!(shown.contains(expected) && !shown.contains("hunter2"), "{shown}");
+    }
     assert!(!folder.names().is_empty() && folder.names().iter().all(|name| !folder.read(name).contains("hunter2")));
 }
 

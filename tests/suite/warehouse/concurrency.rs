@@ -52,8 +52,8 @@ fn statements_that_read_each_others_tables_do_not_wait_for_ever() {
 fn a_commit_waits_for_a_reader_that_has_yet_to_open_its_files() {
     let folder = Folder::with(&[]);
     let (mut reader, mut writer) = (Session::new(), Session::new());
-    reader.set_warehouse(folder.path("w"));
-    writer.set_warehouse(folder.path("w"));
+    reader.set_warehouse(folder.path("w")).unwrap();
+    writer.set_warehouse(folder.path("w")).unwrap();
     writer.execute("CREATE TABLE t PARTITIONED BY (p) AS SELECT 1 AS n, id AS p FROM range(200)").unwrap();
     // Enough text that the first rows leave long before the last file is opened.
     let rows = reader.query("SELECT n, repeat('x', 100000) FROM t").unwrap();

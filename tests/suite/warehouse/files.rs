@@ -218,7 +218,11 @@ fn into_stores_any_one_result() {
     into("names", "SHOW TABLES").ok();
     into("t", "SELECT 1 AS other").assert_fails(1, "no column named `other`");
     into("t", "SET x = 1").assert_fails(1, "no query gave a result");
-    into("u", "SELECT 1 AS a; SELECT 2 AS a").assert_fails(1, "several results");
+    for script in ["SELECT 7 a, '' b; SELECT 8 a, '' b", "SELECT 7 a, '' b; SET m = '''SHOW TABLES'''; !m"] {
+        into("t", script).assert_fails(1, "several results");
+    }
+    into("t", "SELECT 2 a, 'y' b; SET name = gone; DROP TABLE IF EXISTS ${name}").ok();
+    into("t", "SELECT 7 a, '' b; SELEC 8").assert_fails(1, "syntax error");
     assert_eq!(folder.sql("SELECT * FROM t; SELECT tableName FROM names"), "a,b\n2,y\ntableName\nt\n");
 
     let report = ["report", "merge-branches", "--data", &in_project("testdata/shop"), "--into", "lines"];

@@ -15,6 +15,7 @@ use crate::progress;
 const PAGE: &str = "report.html";
 
 pub fn run(path: &Path, options: &Options) -> Result<()> {
+    let path = &options.mounted().writable_path(path)?;
     let shop = Report::parse("the demo shop", include_str!("shop.sql"))?;
     let file_name = |file: &Section| format!("{}.csv", file.name);
     let mut folder = Folder::claim(path, shop.sections.iter().map(file_name).chain([PAGE.into()]))?;
@@ -24,7 +25,7 @@ pub fn run(path: &Path, options: &Options) -> Result<()> {
     let session = || -> Result<Session> {
         let mut session = Session::new();
         options.threads.into_iter().for_each(|threads| session.set_threads(threads.get()));
-        session.set_warehouse(warehouse.path());
+        session.set_warehouse(warehouse.path())?;
         for parameter in &shop.parameters {
             session.set_variable(&parameter.name, parameter.default.as_deref().unwrap_or_default())?;
         }

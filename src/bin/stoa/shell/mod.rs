@@ -30,6 +30,7 @@ pub fn run(mut options: Options) -> Result<()> {
     let mut history = history::History::open(&config, editor.history_mut());
     let greeting = format!("Stoa {}. End a statement with `;`. Enter .help for more.", env!("CARGO_PKG_VERSION"));
     options.tell(&[greeting]);
+    let mut is_byzer = false;
     loop {
         let entry = match progress::aside(|| editor.readline(PROMPT)) {
             Ok(entry) => entry,
@@ -47,7 +48,15 @@ pub fn run(mut options: Options) -> Result<()> {
             let outcome = match part {
                 Part::Command(".quit" | ".exit", _) => return Ok(()),
                 Part::Command(name, argument) => commands::run(name, argument, session, &mut options),
-                Part::Sql(sql) => options.run_script(Script::new("", &sql), session),
+                Part::Sql(sql) => {
+                    // The entries are one script, so all that follow one of Byzer's are Byzer's.
+                    let mut script = Script::new("", &sql);
+                    is_byzer |= script.is_byzer();
+                    if is_byzer {
+                        script.set_byzer();
+                    }
+                    options.run_script(script, session)
+                }
             };
             if let Err(error) = outcome {
                 show_error(&error);

@@ -105,13 +105,15 @@ impl Page {
         };
         let entries = outline.ledger.entries();
         let has_dates = entries.has_read_dates();
-        let Entries { mut reads, periods, notes } = entries;
+        let Entries { mut reads, periods, notes, written } = entries;
         let periods = if periods.0.is_empty() { &self.periods } else { &periods };
         reads.sort_by(|a, b| a.label.cmp(&b.label));
+        // A copy that was stored on the way is not more data.
+        let originals = Vec::from_iter(reads.iter().filter(|read| !written.contains(&read.label)).cloned());
         context! {
             title => heading.map_or_else(|| title(if outline.name.is_empty() { "results" } else { &outline.name }), |heading| readable(heading).into()),
             about => readable(&only.about),
-            summary => footer::summary(&reads, &self.zone),
+            summary => footer::summary(if originals.is_empty() { &reads } else { &originals }, &self.zone),
             parts => View::from_iter(parts.into_iter().map(part)),
             sources => View::from_iter(reads.iter().map(|read| footer::source(read, &self.zone))),
             is_only => self.cards.len() == 1,
