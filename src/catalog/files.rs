@@ -74,7 +74,7 @@ fn placed(options: &[Property]) -> Vec<(String, String, Option<Span>)> {
 }
 
 /// The workbook and the sheet of `book.xlsx#Orders`.
-fn split_sheet(path: &str) -> (&str, Option<&str>) {
+pub fn split_sheet(path: &str) -> (&str, Option<&str>) {
     let mark = [".xlsx#", ".xlsm#"].iter().find_map(|ending| path.to_ascii_lowercase().find(ending));
     mark.map_or((path, None), |at| (&path[..at + ".xlsx".len()], Some(&path[at + ".xlsx#".len()..])))
 }

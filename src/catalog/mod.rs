@@ -8,7 +8,7 @@ mod resolve;
 mod warehouse;
 
 pub use definitions::{Cache, Definitions, Source, View};
-pub use files::{FileCache, FileSource, OpenFiles};
+pub use files::{FileCache, FileSource, OpenFiles, split_sheet};
 pub use resolve::{Catalog, Relation};
 pub use warehouse::{
     Change, DEFAULT_DATABASE, Entry, StoredView, TableChange, TableDefinition, TableFolders, TableFormat, TableName,

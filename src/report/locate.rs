@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::declaration::Input;
+use crate::catalog::split_sheet;
 use crate::{Error, Result, Session, storage};
 
 /// The extensions of files that hold a table. Any other file in the folder is passed over.
@@ -32,28 +33,48 @@ impl Sources {
     pub(super) fn settled(&self, inputs: &[Input]) -> Self {
         let mut sources = self.clone();
         if let [input] = Vec::from_iter(inputs.iter().filter(|input| !input.is_optional))[..]
-            && let Some(file) = sources.folder.take_if(|path| path.is_file())
-            && !self.tables.iter().any(|(name, _)| name.eq_ignore_ascii_case(&input.name))
+            && let Some(file) = sources.folder.take_if(|path| is_table(path))
+            && self.given(input).is_empty()
         {
             sources.tables.push((input.name.clone(), file.display().to_string()));
         }
         sources
     }
 
+    fn given(&self, input: &Input) -> Vec<String> {
+        let given = self.tables.iter().filter(|(name, _)| name.eq_ignore_ascii_case(&input.name));
+        given.map(|(_, path)| path.clone()).collect()
+    }
+
+    fn entries(&self, session: &Session) -> Result<Vec<Entry>> {
+        self.folder.as_deref().map_or(Ok(Vec::new()), |folder| list(folder, session))
+    }
+
+    /// A note on the files that start with one of the input's names and are not `used`, if there are any.
+    pub(super) fn passed_over(&self, input: &Input, used: &[String], session: &Session) -> Result<Option<String>> {
+        if !self.given(input).is_empty() {
+            return Ok(None);
+        }
+        let (names, mut entries) = (names_of(input), self.entries(session)?);
+        entries.retain(|entry| names.iter().any(|name| after_name(&entry.stem, name).is_some()));
+        let paths = entries.iter().map(|entry| entry.path.display().to_string());
+        let unused = Vec::from_iter(paths.filter(|path| !used.contains(path)).map(|path| format!("`{path}`")));
+        let (name, paths) = (&input.name, unused.join(", "));
+        Ok((!unused.is_empty())
+            .then(|| format!("left out of `{name}`: {paths}; to choose its files, pass --table {name}=FILE for each")))
+    }
+
     /// The sets of paths that could each be the input: one for each of its names that some file has.
     pub(super) fn candidates(&self, input: &Input, session: &Session) -> Result<Vec<Vec<String>>> {
-        let given = self.tables.iter().filter(|(name, _)| name.eq_ignore_ascii_case(&input.name));
-        let given: Vec<_> = given.map(|(_, path)| path.clone()).collect();
+        let given = self.given(input);
         if !given.is_empty() {
             return Ok(vec![given]);
         }
-        if let Some(file) = self.folder.as_deref().filter(|path| path.is_file()) {
+        if let Some(file) = self.folder.as_deref().filter(|path| is_table(path)) {
             let message = format!("this report has several inputs, but {} is one file", file.display());
             return Err(Error::sql(message).hint(format!("pass --data FOLDER, or --table {}=FILE", input.name)));
         }
-        let entries = self.folder.as_deref().map_or(Ok(Vec::new()), |folder| list(folder, session))?;
-        let names: Vec<_> =
-            [&input.name].into_iter().chain(&input.other_names).map(|name| name.to_lowercase()).collect();
+        let (names, entries) = (names_of(input), self.entries(session)?);
         // An input with a pattern among its names is meant to be many files.
         let together = if names.iter().any(|name| name.contains('*')) { names.len() } else { 1 };
         let mut sets = Vec::new();
@@ -98,13 +119,29 @@ pub fn ambiguous(input: &Input, paths: &[String]) -> Error {
         .hint(format!("choose with --table {}=FILE", input.name))
 }
 
+fn names_of(input: &Input) -> Vec<String> {
+    [&input.name].into_iter().chain(&input.other_names).map(|name| name.to_lowercase()).collect()
+}
+
+/// Whether a path is a file rather than a folder. A sheet, a glob and an object show that only by their names.
+fn is_table(path: &Path) -> bool {
+    let name = path.to_string_lossy().to_lowercase();
+    path.is_file() || !path.is_dir() && data_stem(split_sheet(&name).0).is_some()
+}
+
+fn unpacked(name: &str) -> &str {
+    PACKED.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name)
+}
+
+fn data_stem(name: &str) -> Option<&str> {
+    DATA.iter().find_map(|ending| unpacked(name).strip_suffix(ending))
+}
+
 /// The folder's data files and subfolders, in the order of their stems.
 fn list(folder: &Path, session: &Session) -> Result<Vec<Entry>> {
     let entry = |storage::Entry { path, is_folder }| {
         let name = path.file_name()?.to_str()?.to_lowercase();
-        let unpacked = PACKED.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name);
-        let stem = DATA.iter().find_map(|ending| unpacked.strip_suffix(ending));
-        let stem = stem.or((is_folder || !unpacked.contains('.')).then_some(unpacked))?;
+        let stem = data_stem(&name).or(Some(unpacked(&name)).filter(|name| is_folder || !name.contains('.')))?;
         Some(Entry { stem: stem.into(), path })
     };
     let mut entries: Vec<_> = session.folder_entries(folder)?.into_iter().filter_map(entry).collect();
@@ -117,6 +154,11 @@ fn is_called(stem: &str, name: &str) -> bool {
     if name.contains('*') {
         return glob::Pattern::new(name).is_ok_and(|pattern| pattern.matches(stem));
     }
+    after_name(stem, name).is_some_and(|rest| rest.chars().all(|c| c.is_ascii_digit()))
+}
+
+/// The letters of `stem` that follow those of `name`, if it starts with them.
+fn after_name(stem: &str, name: &str) -> Option<String> {
     let letters = |text: &str| text.replace([' ', '_', '-', '.'], "");
-    letters(stem).strip_prefix(&letters(name)).is_some_and(|rest| rest.chars().all(|c| c.is_ascii_digit()))
+    letters(stem).strip_prefix(&letters(name)).map(String::from)
 }

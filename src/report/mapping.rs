@@ -2,11 +2,12 @@
 
 use super::declaration::{Column, Input, Kind, Need};
 use super::locate::Sources;
-use crate::sql::{literal, quoted};
+use crate::sql::{Lexer, literal, quoted, string_value};
 use crate::{DataType, Error, Field, Result, Session};
 
 /// How one file, glob or folder is read as an input.
 pub struct Mapping {
+    pub path: String,
     /// A query that gives the declared columns.
     pub sql: String,
     /// For people: the path, and each column that is not there under its own name.
@@ -41,14 +42,16 @@ pub fn map(session: &mut Session, input: &Input, sources: &Sources, path: &str) 
             renamed.push(format!("{} = {}", column.name, origin.shown));
         }
         items.push(match origin {
-            Some(origin) => format!("{} AS {}", mapper.converted(column, &origin)?, quoted(&column.name)),
+            Some(origin) => {
+                format!("{} AS {}", finite(mapper.converted(column, &origin)?, column, &origin), quoted(&column.name))
+            }
             None if column.need == Need::Optional => null(column),
             None => return Err(mapper.missing(column)),
         });
     }
     let items = if items.is_empty() { "*".into() } else { items.join(", ") };
     let summary = if renamed.is_empty() { path.into() } else { format!("{path} ({})", renamed.join(", ")) };
-    Ok(Mapping { sql: format!("SELECT {items} FROM {}", literal(path)), summary })
+    Ok(Mapping { path: path.into(), sql: format!("SELECT {items} FROM {}", literal(path)), summary })
 }
 
 /// A query that gives the input's columns and no rows.
@@ -74,12 +77,39 @@ impl<'a> Mapper<'a> {
         Ok(Origin { data_type: self.probe(&sql)?.swap_remove(0).data_type, sql, shown: expression.trim().into() })
     }
 
+    /// What the user wrote for a column. People put names in quotes or leave them bare, where SQL wants backticks.
+    fn mapped(&mut self, text: &str) -> Result<Origin> {
+        if let Some(origin) = self.named(text).or_else(|| self.named(&string_value(text)?)) {
+            return Ok(origin);
+        }
+        let backticks = |name: &str| format!("put a column's name between backticks, as in {}", quoted(name));
+        let strings = Lexer::new(text).map(|token| &text[token.range]).filter(|word| word.starts_with('"'));
+        let is_column = |name: &String| self.fields.iter().any(|field| field.name == *name);
+        if let Some(name) = strings.filter_map(string_value).find(is_column) {
+            let error = Error::sql(format!("\"{name}\" is text in SQL, and not the column of that name"));
+            return Err(error.hint(backticks(&name) + ", or text between single quotes"));
+        }
+        self.computed(text).map_err(|error| {
+            let is_bare = |name: &&String| {
+                let holds = |part: &str| text.to_lowercase().contains(&part.to_lowercase());
+                Lexer::new(name).nth(1).is_some() && holds(name) && !holds(&quoted(name))
+            };
+            let bare = self.fields.iter().map(|field| &field.name).find(is_bare);
+            bare.map(|name| backticks(name)).into_iter().fold(error, Error::hint)
+        })
+    }
+
     fn origin(&mut self, column: &'a Column) -> Result<Option<Origin>> {
         let sources = self.sources;
         let given = |key: &str| sources.columns.iter().rfind(|(known, _)| known.eq_ignore_ascii_case(key));
-        if let Some((_, text)) = given(&format!("{}.{}", self.input.name, column.name)).or_else(|| given(&column.name))
+        if let Some((key, text)) =
+            given(&format!("{}.{}", self.input.name, column.name)).or_else(|| given(&column.name))
         {
-            return self.named(text).map_or_else(|| self.computed(text), Ok).map(Some);
+            let blame = |error: Error| {
+                let blamed = Error::of_kind(error.kind(), format!("in --map {key}={text}: {}", error.message()));
+                error.help().into_iter().fold(blamed, Error::hint).in_file(self.path.as_ref())
+            };
+            return self.mapped(text).map(Some).map_err(blame);
         }
         if self.goes_by_position() {
             let position = self.input.columns.iter().take_while(|other| other.name != column.name).count();
@@ -166,6 +196,19 @@ impl<'a> Mapper<'a> {
     fn remedy(&self, column: &Column) -> String {
         format!("name the column with --map {}.{}=COLUMN", self.input.name, column.name)
     }
+}
+
+/// One NaN or infinity would take the place of every sum that it enters, so it is an error.
+fn finite(value: String, column: &Column, Origin { shown, data_type, .. }: &Origin) -> String {
+    if column.kind != Kind::Number || !matches!(data_type, DataType::Float | DataType::Double | DataType::String) {
+        return value;
+    }
+    let name = &column.name;
+    let fault = format!(
+        "`{shown}` holds NaN or Infinity; if that means missing, pass --csv nullValue=NaN, or --map '{name}=nanvl(…, NULL)'"
+    );
+    // NaN is greater than any other number.
+    format!("if(abs({value}) >= double('Infinity'), raise_error({}), {value})", literal(&fault))
 }
 
 fn sql_type(kind: Kind) -> &'static str {

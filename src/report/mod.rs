@@ -1,6 +1,6 @@
 //! Reports: SQL files whose comments declare their inputs, parameters and results.
 //!
-//! The built-in reports are such files and nothing more. This module uses only the public interface.
+//! The built-in reports are such files and nothing more.
 //!
 //! ```
 //! use stoa::report::{Report, Sources};
@@ -14,6 +14,7 @@
 //! # Ok::<(), stoa::Error>(())
 //! ```
 
+mod advice;
 mod annotation;
 mod declaration;
 mod library;

@@ -1,5 +1,6 @@
 //! Runs a report: makes a view for each input, then writes the results.
 
+use super::advice::{INPUTS, placed_in_file, reworded, with_reworded_hint};
 use super::annotation::unknown;
 use super::declaration::{Column, Input, Kind, Need, Report};
 use super::locate::{Sources, ambiguous};
@@ -16,6 +17,7 @@ pub struct Prepared<'a> {
     session: Session,
     /// The statements that make a view of each input.
     views: String,
+    mappings: Vec<Mapping>,
     matches: Vec<String>,
 }
 
@@ -27,15 +29,23 @@ impl Prepared<'_> {
 
     /// Runs the report, and writes every result or `only` the one of that name.
     pub fn write(&mut self, only: Option<&str>, output: &mut Output) -> Result<()> {
+        let outcome = self.run(only, output);
+        outcome.map_err(|error| with_reworded_hint(placed_in_file(error, &self.mappings, &mut self.session)))
+    }
+
+    fn run(&mut self, only: Option<&str>, output: &mut Output) -> Result<()> {
         let Self { report, session, views, .. } = self;
         let (mut script, mut made_under) = (Script::new(&report.name, &report.text), None);
+        if let Some(unwanted) = report.sections.iter().skip_while(|section| Some(&*section.name) != only).nth(1) {
+            script.results_end = unwanted.line;
+        }
         output.begin_part(&report.name, &report.title, &report.about);
         session.report_to(output);
         while let Some(line) = script.next_line() {
             // The report's own SET statements must also apply to its inputs.
             let settings = KEPT_BY_VIEWS.map(|name| session.variable(name));
             if made_under.replace(settings.clone()) != Some(settings) {
-                session.execute(views)?;
+                session.execute_script(Script::new(INPUTS, views))?;
             }
             let section = report.section_at(line);
             if only.is_some() && only != section.map(|section| section.name.as_str()) {
@@ -51,7 +61,7 @@ impl Prepared<'_> {
     /// Scans do not meet the dates that a mapping makes of text or numbers, so those have to be asked for.
     fn tell_dates(&mut self, output: &mut Output) -> Result<()> {
         // The report may have put views of its own in their place.
-        self.session.execute(&self.views)?;
+        self.session.execute_script(Script::new(INPUTS, &self.views))?;
         let is_date =
             |column: &&Column| column.need == Need::Required && matches!(column.kind, Kind::Date | Kind::Timestamp);
         for input in &self.report.inputs {
@@ -86,16 +96,23 @@ impl Report {
             let value = session.variable(name).or_else(|| parameter.default.clone()).ok_or_else(unset)?;
             session.set_variable(name, &value)?;
         }
-        let (mut views, mut matches) = (String::new(), Vec::new());
+        session.reword_notes(reworded);
+        let sources = sources.settled(&self.inputs);
+        let (mut views, mut matches, mut all) = (String::new(), Vec::new(), Vec::new());
         for input in &self.inputs {
-            let mappings = resolve(&mut session, input, &sources.settled(&self.inputs))?;
+            let mappings = resolve(&mut session, input, &sources).map_err(with_reworded_hint)?;
             let selects = Vec::from_iter(mappings.iter().map(|mapping| mapping.sql.as_str()));
             let query = if selects.is_empty() { empty(input) } else { selects.join("\nUNION ALL ") };
             views += &format!("CREATE OR REPLACE TEMPORARY VIEW {} AS {query};\n", quoted(&input.name));
             matches.extend(mappings.iter().map(|mapping| format!("{}: {}", input.name, mapping.summary)));
             matches.extend(mappings.is_empty().then(|| format!("{}: none", input.name)));
+            all.extend(mappings);
         }
-        Ok(Prepared { report: self, session, views, matches })
+        let used = Vec::from_iter(all.iter().map(|mapping| mapping.path.clone()));
+        for input in &self.inputs {
+            sources.passed_over(input, &used, &session)?.into_iter().for_each(|note| session.note(note));
+        }
+        Ok(Prepared { report: self, session, views, mappings: all, matches })
     }
 
     /// Fails on the name of a variable that none of the reports reads, since it is likely misspelt.

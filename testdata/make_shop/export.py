@@ -210,7 +210,7 @@ def rfm(made: list[Order]) -> None:
 
     def frequency(count: int) -> int:
         repeaters = [len(history) for history in days.values() if len(history) > 1]
-        return 1 if count == 1 else 2 + 4 * sum(other < count for other in repeaters) // len(repeaters)
+        return 1 if count == 1 else min(count, 2 + 4 * sum(other < count for other in repeaters) // len(repeaters))
 
     scores = {
         name: (

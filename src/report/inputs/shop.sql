@@ -15,13 +15,15 @@
 -- @column source_file text optional: = input_file_name()
 
 -- `is_void` is NULL on a line without a status, which then goes the way of its order.
+-- Phrases that leave an order standing, such as `partially refunded` and `cancellation declined`, are taken out first.
 CREATE TEMPORARY VIEW order_lines AS
 SELECT nullif(order_id, '') AS order_id, nullif(customer, '') AS customer, ordered_at,
        nullif(trim(replace(product, '\u00A0', ' ')), '') AS product, quantity, amount,
        nullif(status, '') AS status, nullif(currency, '') AS currency,
        cancelled_at <> '' AS is_cancelled, (amount < 0 OR quantity < 0) IS TRUE AS is_given_back,
        discount_on_order, refund_on_order, source_file,
-       nullif(status, '') RLIKE '(?i)^(wc-|fully.)?(cancel|void|refund(ed|$)|return(ed|$)|fail|expired|declined|rejected|trash|(checkout-)?draft|已取消|已退款|交易关闭)' AS is_void
+       regexp_replace(lower(nullif(status, '')), '(partial(ly)?|partly|not)[ _-]+[a-z]+|(cancel(lation)?|refund|return)([ _-]+request)?[ _-]+(declined|rejected|failed|expired)', '~')
+         RLIKE '(^|[^a-z])(cancell?[ae]d|void|refunded|returned|fail|expired|declined|rejected|trash|draft)|^(cancel(lation)?|refund|return)$|^(已取消|已退款|交易关闭)' AS is_void
 FROM orders;
 
 -- An export may give an order's own fields on its first line or on every line, so they are picked and never summed.
@@ -33,8 +35,12 @@ SELECT order_id, day, upper(currency) AS currency, substr(ranked_status, 2) AS s
        discount, refund, lacks_amount, is_in_several_files, products, if(order_id IS NULL, lines, 1) AS weight,
        CASE WHEN contains(customer, '@') THEN lower(customer) WHEN lower(customer) <> 'guest' THEN replace(customer, '\u00A0', ' ') END AS customer,
        CASE WHEN order_id IS NULL THEN 'no order number'
+            WHEN is_in_several_files AND (day <> last_day OR lower(customer) <> lower(last_customer))
+            THEN raise_error(concat('the order number ', order_id, ' has different customers or dates in different files; ',
+                                    'to keep each file\'s orders apart, pass --map \'order_id=concat(input_file_name(), COLUMN)\''))
             WHEN left(ranked_status, 1) <> '2' THEN lower(substr(ranked_status, 2)) END AS exclusion
 FROM (SELECT order_id, count(*) AS lines, min(customer) AS customer, min(ordered_at) AS day, min(currency) AS currency,
+             max(customer) AS last_customer, max(ordered_at) AS last_day,
              max(if(is_cancelled, concat('3', if(is_void, status, 'cancelled')), concat(if(is_void, '1', '2'), status))) AS ranked_status,
              bool_and(is_given_back) AS is_return, bool_or(amount IS NULL) AS lacks_amount,
              coalesce(sum(if(is_void, 0, amount)), 0) AS amount, sum(if(is_void, amount, NULL)) AS void_amount,

@@ -47,14 +47,19 @@ reached AS (
                   WHEN size(${names}) >= 4 AND is_4 AND time <= start_3 + INTERVAL ${window} THEN 4
                   WHEN size(${names}) >= 3 AND is_3 AND time <= start_2 + INTERVAL ${window} THEN 3
                   WHEN is_2 AND time <= start_1 + INTERVAL ${window} THEN 2
-                  WHEN step = 1 THEN 1 END) AS depth
+                  WHEN step = 1 THEN 1 END) AS depth,
+         bit_or(shiftleft(1, int(step))) AS steps_seen
   FROM after_7
   GROUP BY user_id
 )
-SELECT depth, count(*) AS users FROM reached GROUP BY depth;
+SELECT depth, count(*) AS users, bit_or(steps_seen) AS steps_seen FROM reached GROUP BY depth;
 
+-- A step that nobody ever took is more likely misspelt than shunned.
 CREATE TEMPORARY VIEW funnel AS
-SELECT place, name, coalesce(sum(users), 0) AS users FROM steps LEFT JOIN depths ON depth >= place GROUP BY place, name;
+SELECT place, if(bit_or(steps_seen & shiftleft(1, int(step))) > 0, name, concat(name, ' (never occurs)')) AS name,
+       coalesce(sum(if(depth >= place, users, 0)), 0) AS users
+FROM steps LEFT JOIN depths ON true
+GROUP BY place, name;
 
 -- @result totals: At a glance
 -- @chart figures

@@ -18,6 +18,7 @@ WHERE reason IS NULL AND customer IS NOT NULL
 GROUP BY customer;
 
 -- Equal customers score alike. Most order only once, so that is frequency 1, and 2 to 5 are quarters of the others.
+-- So many tie at two orders that three would skip a score, so none is higher than the number of orders.
 -- Recency is measured from the last order in the data, so the result does not depend on when it is run.
 CACHE TABLE scored AS
 SELECT *, CASE WHEN recency >= 4 AND frequency >= 4 AND money >= 4 THEN 'Champions'
@@ -30,7 +31,7 @@ SELECT *, CASE WHEN recency >= 4 AND frequency >= 4 AND money >= 4 THEN 'Champio
                ELSE 'Lost' END AS segment
 FROM (SELECT customer, last_order, datediff(last_day, last_order) AS days_since, orders, revenue,
              5 - 5 * (rank() OVER (ORDER BY last_order DESC) - 1L) DIV everyone AS recency,
-             if(orders = 1, 1, 2 + 4 * (rank() OVER (ORDER BY orders) - 1L - once) DIV (everyone - once)) AS frequency,
+             if(orders = 1, 1, least(orders, 2 + 4 * (rank() OVER (ORDER BY orders) - 1L - once) DIV (everyone - once))) AS frequency,
              5 - 5 * (rank() OVER (ORDER BY revenue DESC) - 1L) DIV everyone AS money
       FROM buyers
       CROSS JOIN (SELECT count(*) AS everyone, count_if(orders = 1) AS once, max(last_order) AS last_day
@@ -46,7 +47,7 @@ SELECT count(*) AS customers, count_if(segment = 'Champions') AS champions,
 FROM scored;
 
 -- @result segments: Customers and revenue by segment
--- @chart bar: customers by segment
+-- @chart bar: customers, revenue by segment
 -- @percent share_of_revenue
 SELECT segment, count(*) AS customers, CAST(sum(revenue) AS DECIMAL(18, 2)) AS revenue,
        round(try_divide(double(sum(revenue)), sum(sum(revenue)) OVER ()), 4) AS share_of_revenue,

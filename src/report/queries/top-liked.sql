@@ -32,7 +32,7 @@ WHERE product_id IS NOT NULL
 ORDER BY likes DESC, product_id
 LIMIT ${top};
 
--- @result unknown: Likes for products that the product list lacks
+-- @result unknown: All likes, and how many were for unknown products
 -- @chart figures
 SELECT coalesce(sum(l.likes), 0) AS likes,
        coalesce(sum(l.likes) FILTER (WHERE b.product_id IS NULL), 0) AS for_unknown_products

@@ -14,6 +14,8 @@ fn makes_a_shop_and_a_page_and_can_do_so_again() {
         assert!(page.contains(&report.title), "{}", report.name);
     }
     assert!(names.iter().all(|name| name.starts_with("stoa-demo/")) && !page.contains("Mine"), "{names:?}");
+    // The tables that the daily job stores are not among them.
+    assert!(page.contains(" rows from 14 files"));
 
     // The sum of the paid orders' subtotals is a way to revenue that the report does not take.
     let sql =

@@ -171,3 +171,93 @@ fn runs_on_no_orders_and_on_a_file_of_any_name() {
         assert!(all.starts_with("revenue,orders,customers,order_value\n0.00,0,0,\nmonth,"), "{all}");
     }
 }
+
+#[test]
+fn two_orders_of_one_number_are_refused() {
+    let folder = plain("", "1001,a@example.com,2024-01-31,Tea,1,5\n");
+    for other in ["b@example.com,2024-01-31", "a@example.com,2024-02-01"] {
+        folder.write("orders_2.csv", format!("{PLAIN}\n1001,{other},Mug,1,9\n"));
+        for report in REPORTS {
+            run(&folder, report, "totals", &[]).assert_fails(1, "1001 has different customers or dates");
+        }
+    }
+    let apart = ["--map", "order_id=concat(input_file_name(), order_id)"];
+    assert_eq!(rows(&folder, "sales", "totals", &apart), ["14.00,2,1,7.00"]);
+    folder.write("orders_2.csv", format!("{PLAIN}\n1001,A@Example.com,,Mug,1,9\n"));
+    assert_eq!(rows(&folder, "sales", "totals", &[]), ["14.00,1,1,14.00"]);
+}
+
+#[test]
+fn a_status_is_void_by_its_words() {
+    let void = "Order cancelled,Canceled by buyer,wc-refunded,Fully refunded,expired,Payment failed,checkout-draft,\
+        Refund,voided,Cancelled - partially refunded";
+    let standing = "Cancellation declined,Refund request rejected,Cancellation requested,partially_refunded,\
+        Not cancelled,Return requested,Avoidable delay,paid";
+    for (statuses, totals) in [(void, "0.00,0,0,"), (standing, "8.00,8,1,1.00")] {
+        let line = |(id, status)| format!("{id},a,2024-01-01,Tea,1,1,{status}\n");
+        let folder = plain(",status", &String::from_iter(statuses.split(',').enumerate().map(line)));
+        assert_eq!(rows(&folder, "sales", "totals", &[]), [totals]);
+    }
+}
+
+#[test]
+fn an_amount_that_is_no_number_is_an_error_in_its_file() {
+    let cases = [
+        ("NaN", "`amount` holds NaN or Infinity"),
+        ("-Infinity", "NULL)' (./orders.csv)"),
+        ("two", "`two` in the column `amount` cannot be read as DOUBLE (./orders.csv, line 3)"),
+    ];
+    let with = |amount| plain("", &format!("1,a,2024-01-01,Tea,1,5\n2,a,2024-01-01,Tea,1,{amount}\n"));
+    for (amount, message) in cases {
+        run(&with(amount), "sales", "totals", &[]).assert_fails(1, message);
+    }
+    assert_eq!(rows(&with("NaN"), "sales", "remarks", &["--csv", "nullValue=NaN"]), ["a line has no amount,1,0.00"]);
+}
+
+#[test]
+fn a_mapping_never_takes_a_columns_name_for_text() {
+    let folder = plain(",Billing Name,Unit Cost", "1,a,2024-01-01,Tea,2,5,Al,3\n2,a,2024-01-01,Tea,1,5,Bo,4\n");
+    let map = |mapping| run(&folder, "sales", "totals", &["--map", mapping]);
+    for mapping in [r#"customer="Billing Name""#, "customer='billing name'", "customer=lower(`Billing Name`)"] {
+        assert!(map(mapping).ok().ends_with("\n10.00,2,2,5.00\n"), "{mapping}");
+    }
+    map(r#"customer=lower("Billing Name")"#).assert_fails(1, "backticks, as in `Billing Name`");
+    map("amount=Unit Cost * quantity").assert_fails(1, "backticks, as in `Unit Cost`");
+}
+
+#[test]
+fn advice_names_options_and_is_given_once() {
+    run(&plain("", "1,a,03/04/2024,Tea,1,5\n"), "sales", "totals", &[]).assert_fails(1, "--csv dateFormat='d/M/y'");
+    let folder = plain(",cancelled_at", "1,a,2024-01-31 21:30:00 -0500,Tea,1,5,2024-02-01 09:00:00 -0500\n");
+    let told = folder.run(&["report", "sales", "rfm", "--data", "."]).stderr;
+    assert!(told.matches("offsets").count() == 1 && told.contains("--conf spark.sql.session.timeZone="), "{told}");
+}
+
+#[test]
+#[cfg(feature = "html")]
+fn names_the_files_that_it_passes_over() {
+    let folder = plain("", "1,a,2024-01-01,Tea,1,5\n");
+    ["orders (1).csv", "Orders_march.csv", "other.csv"].into_iter().for_each(|name| folder.write(name, PLAIN));
+    let told = folder.run(&["report", "sales", "--data", ".", "-o", "page.html"]).stderr;
+    assert!(told.contains("note: left out of `orders`: `./orders (1).csv`, `./Orders_march.csv`;"), "{told}");
+    assert!(folder.read("page.html").contains("Orders_march.csv"));
+}
+
+#[test]
+#[cfg(feature = "excel")]
+fn takes_a_sheet_or_a_glob_for_its_data() {
+    let folder = plain("", "1,a,2024-01-01,Tea,1,5\n");
+    folder.sql("COPY (SELECT * FROM 'orders.csv') TO 'My shop.xlsx'");
+    for data in ["My shop.xlsx#1", "o*.csv"] {
+        assert!(
+            folder.run(&["report", "sales", "--data", data, "--only", "totals"]).ok().ends_with("\n5.00,1,1,5.00\n")
+        );
+    }
+}
+
+#[test]
+fn three_orders_score_no_higher_than_three() {
+    let line = |(id, customer)| format!("{id},{customer},2024-01-01,Tea,1,5\n");
+    let folder = plain("", &String::from_iter("aabbccddd".char_indices().map(line)));
+    assert!(rows(&folder, "rfm", "customers", &[])[0].ends_with(",3,15.00,5,3,5"));
+}

@@ -34,6 +34,8 @@ fn a_funnel_takes_steps_in_order_within_the_window() {
     }
     let folder = Folder::with(&[("events.csv", "user_id,event,time\n1,a,2024-01-01\n")]);
     run(&folder, "event-funnel", "steps", &["-d", "steps=a,b,c,d,e,f,g,h,i"]).assert_fails(1, "up to eight steps");
+    let steps = rows(&folder, "event-funnel", "steps", &["-d", "steps=a,crat"]);
+    assert_eq!(steps, ["a,1,,,1.0", "crat (never occurs),0,1,1.0,0.0"]);
 }
 
 #[test]
