@@ -1,5 +1,7 @@
 //! Runs a report: makes a view for each input, then writes the results.
 
+use std::path::Path;
+
 use super::advice::{INPUTS, placed_in_file, reworded, with_reworded_hint};
 use super::annotation::unknown;
 use super::declaration::{Column, Input, Kind, Need, Report};
@@ -106,6 +108,8 @@ impl Report {
             views += &format!("CREATE OR REPLACE TEMPORARY VIEW {} AS {query};\n", quoted(&input.name));
             matches.extend(mappings.iter().map(|mapping| format!("{}: {}", input.name, mapping.summary)));
             matches.extend(mappings.is_empty().then(|| format!("{}: none", input.name)));
+            let is_one_file = matches!(&mappings[..], [only] if Path::new(&only.path).is_file());
+            session.set_variable(&format!("{}_is_one_file", input.name), &is_one_file.to_string())?;
             all.extend(mappings);
         }
         let used = Vec::from_iter(all.iter().map(|mapping| mapping.path.clone()));

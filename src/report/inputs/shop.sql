@@ -45,7 +45,7 @@ FROM (SELECT order_id, count(*) AS lines, min(customer) AS customer, min(ordered
              bool_and(is_given_back) AS is_return, bool_or(amount IS NULL) AS lacks_amount,
              coalesce(sum(if(is_void, 0, amount)), 0) AS amount, sum(if(is_void, amount, NULL)) AS void_amount,
              max(discount_on_order) AS discount, max(refund_on_order) AS refund,
-             min(crc32(source_file)) <> max(crc32(source_file)) AS is_in_several_files,
+             NOT ${orders_is_one_file} AND min(crc32(source_file)) <> max(crc32(source_file)) AS is_in_several_files,
              collect_set(if(is_void OR is_given_back, NULL, product)) AS products
       FROM order_lines
       GROUP BY order_id) AS grouped;
