@@ -1,6 +1,6 @@
 //! Any bytes give the same rows, or the same error, on every instruction set and at any block size.
 //!
-//! Run with `cargo +nightly fuzz run csv`.
+//! Run with `cargo fuzz run --sanitizer none csv`.
 
 #![no_main]
 

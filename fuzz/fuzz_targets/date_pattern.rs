@@ -1,6 +1,6 @@
 //! Any date pattern is refused, or reads any text and writes any instant as valid UTF-8, without a panic.
 //!
-//! Run with `cargo +nightly fuzz run date_pattern`. An input is a pattern, a line end and a text.
+//! Run with `cargo fuzz run --sanitizer none date_pattern`. An input is a pattern, a line end and a text.
 
 #![no_main]
 

@@ -1,6 +1,6 @@
 //! Any bytes give rows whose text is valid UTF-8, or an error, and never a panic.
 //!
-//! Run with `cargo +nightly fuzz run parquet`. Small, uncompressed files without checksums make the best seeds.
+//! Run with `cargo fuzz run --sanitizer none parquet`. Small, uncompressed files without checksums make the best seeds.
 
 #![no_main]
 

@@ -1,6 +1,6 @@
 //! Any query is bound, optimized and explained, or gives an error, and never a panic.
 //!
-//! Run with `cargo +nightly fuzz run plan`. The queries of `tests/cases/sql` make good seeds.
+//! Run with `cargo fuzz run --sanitizer none plan`. The queries of `tests/cases/sql` make good seeds.
 
 #![no_main]
 

@@ -1,6 +1,6 @@
 //! Any text parses or gives an error that can be shown, and never a panic.
 //!
-//! Run with `cargo +nightly fuzz run sql`.
+//! Run with `cargo fuzz run --sanitizer none sql`.
 
 #![no_main]
 

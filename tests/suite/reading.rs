@@ -255,3 +255,38 @@ fn braces_give_a_choice_of_paths() {
     assert_eq!(folder.sql("SELECT * FROM 'k={3,1}/a.csv'; SELECT * FROM '{x,y}.csv'"), "n,k\n1,1\n3,3\nn\n4\n");
     folder.run(&["-e", "SELECT * FROM 'k={1,4}/a.csv'"]).assert_fails(1, "no file or folder `k=4/a.csv`");
 }
+
+#[test]
+fn a_title_as_wide_as_the_table_is_never_its_header() {
+    let ambiguous = Error(&["could be a title", "line 1", "skipRows => 1 skips", "skipRows => 0 keeps"]);
+    check(&[
+        ("Sales,,,Page 1\nid,name,qty,note\n1,Ann,9,x\n2,Bo,10,y\n", ALL, Rows("1,Ann,9,x / 2,Bo,10,y")),
+        ("Sales,,Page 1\nid,name,qty\n1,Ann,9\n2,Bo,10\n", ALL, ambiguous),
+        ("Sales,,2024-05-01\nid,name,qty\n1,Ann,9\n2,Bo,10\n", ALL, ambiguous),
+        ("Staff,,,Page 1\nname,team,city,role\nAnn,a,b,c\nBo,d,e,f\n", ALL, ambiguous),
+        ("Sales,,Page 1\nid,name,qty\n1,Ann,9\n", &with("skipRows => 1"), Rows("1,Ann,9")),
+        ("name,,city\nAnn,x,Oslo\nBo,y,Rome\n", ALL, Rows("Ann,x,Oslo / Bo,y,Rome")),
+    ]);
+}
+
+#[test]
+fn every_row_of_a_batch_may_be_dropped() {
+    let sql = with("header => true, types => 'd INT', mode => 'DROPMALFORMED'");
+    check(&[("id,d,t\n1,bad,a\n", &sql, Rows("")), ("id,d,t\n1,bad,é\n", &sql, Rows(""))]);
+}
+
+#[test]
+fn of_two_faults_the_earlier_is_named_even_if_types_are_in_doubt() {
+    let rows = "1,a\n".repeat(3000);
+    let text = [b"n,t\n", rows.as_bytes(), b"1.5,a\n1,\xFF\n1,a,b\n"].concat();
+    let folder = Folder::with(&[]);
+    folder.write("t.csv", text);
+    let outcome = folder.run(&["-e", "SELECT max(n), max(t) FROM 't.csv'"]);
+    assert!(outcome.stderr.contains("line 3003") && outcome.stderr.contains("encoding"), "{outcome:?}");
+}
+
+#[test]
+fn a_late_backslash_before_a_quote_names_the_escape_option() {
+    let text = format!("n,t\n{}1,\"27\\\"\"\n", "1,a\n".repeat(80_000));
+    check(&[(&text, "SELECT count(*) FROM 't.csv'", Error(&["line 80002", "escape =>"]))]);
+}

@@ -65,7 +65,8 @@ pub fn header_position(rows: &[Vec<Cell<'_>>], follows_gap: impl Fn(usize) -> bo
     for (at, row) in rows.iter().enumerate() {
         let (reach, below) = (Cell::reach(row), &rows[at + 1..]);
         let is_data = |next: &Vec<Cell<'_>>| Cell::fill(next, row.len()) || next.len() == reach;
-        let could_head = reach > widest_above && (!row.iter().any(Cell::is_typed) || are_labels(&rows[at..]));
+        let is_wider = reach > widest_above || at > 0 && is_sparse(&rows[at - 1]) && names_columns(&rows[at - 1..]);
+        let could_head = is_wider && (!row.iter().any(Cell::is_typed) || are_labels(&rows[at..]));
         widest_above = widest_above.max(reach);
         if !could_head || !below.first().is_some_and(is_data) || has_table_above(&rows[..at], row) {
             continue;
@@ -81,6 +82,28 @@ pub fn header_position(rows: &[Vec<Cell<'_>>], follows_gap: impl Fn(usize) -> bo
         }
     }
     position
+}
+
+fn is_sparse(row: &[Cell<'_>]) -> bool {
+    Cell::filled(row) * 2 <= row.len()
+}
+
+/// Whether the first row has gaps, and the second has a word over every column, also those of numbers and dates.
+fn names_columns(rows: &[Vec<Cell<'_>>]) -> bool {
+    is_complete_under_gaps(rows)
+        && (0..rows[1].len()).any(|column| values(&rows[2..], column).take(1).any(Cell::is_typed))
+}
+
+fn is_complete_under_gaps(rows: &[Vec<Cell<'_>>]) -> bool {
+    let [first, second, _, ..] = rows else { return false };
+    let has_gaps =
+        Cell::reach(first) == second.len() && Cell::filled(first) < second.len() && !first[0].text.is_empty();
+    has_gaps && second.iter().all(Cell::is_word)
+}
+
+/// Whether the first row could be a title with a page number or date at its right, though it is as wide as the table.
+pub fn could_be_title(rows: &[Vec<Cell<'_>>]) -> bool {
+    names_columns(rows) || is_complete_under_gaps(rows) && is_sparse(&rows[0])
 }
 
 /// The cells of a column that hold something.

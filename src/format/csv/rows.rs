@@ -266,16 +266,19 @@ impl<'a> Shaper<'a> {
 
     fn misquoted(&self, start: usize) -> Fault {
         let (rest, dialect) = (&self.block.bytes[start..self.block.range().end], &self.layout.dialect);
-        let line = excerpt(rest[..next_line(rest, 0).unwrap_or(rest.len())].trim_ascii_end());
-        let closing = dialect.closing_quote(rest);
+        let line_bytes = rest[..next_line(rest, 0).unwrap_or(rest.len())].trim_ascii_end();
+        let (line, closing) = (excerpt(line_bytes), dialect.closing_quote(rest));
         let cause = match closing {
             None => "a quote opens a field and never closes",
             Some(closing) if next_line(&rest[..closing], 0).is_some() => "a quote is not closed on its line",
             Some(_) => "text follows the quote that closes a field",
         };
-        let fix = match closing {
-            Some(closing) if rest[closing - 1] == b'\\' => "if a backslash escapes quotes, use escape => '\\\\'",
-            _ => "if the file does not quote its fields, use quote => ''",
+        let has_backslash =
+            dialect.quote.is_some_and(|quote| line_bytes.array_windows().any(|pair| *pair == [b'\\', quote]))
+                || closing.is_some_and(|closing| rest[closing - 1] == b'\\');
+        let fix = match has_backslash && dialect.escape.is_none() {
+            true => "if a backslash escapes quotes, use escape => '\\\\'",
+            false => "if the file does not quote its fields, use quote => ''",
         };
         (start, Error::new(format!("{cause}: {line}")).hint(format!("{fix}; mode => 'DROPMALFORMED' drops such rows")))
     }

@@ -208,6 +208,9 @@ impl CsvChunk<'_, '_> {
     ) -> Result<()> {
         let Cells { bounds, stride, width, .. } = rows.cells;
         let kept = selection::matching(rows.cells.rows, |row| dropped.binary_search(&(row as u32)).is_err());
+        if kept.is_empty() {
+            return Ok(());
+        }
         let bounds: Vec<u32> =
             kept.iter().flat_map(|&row| &bounds[row as usize * stride..][..=width]).copied().collect();
         let cells = Cells { bounds: &bounds, stride: width + 1, rows: kept.len(), ..rows.cells };
@@ -220,7 +223,7 @@ impl CsvChunk<'_, '_> {
             ..*self
         };
         chunk.check()?;
-        if kept.is_empty() { Ok(()) } else { consume(&mut chunk) }
+        consume(&mut chunk)
     }
 
     /// The field that holds a column in this file.
@@ -276,6 +279,9 @@ fn unfit_value(name: &str, value: &[u8], reading: &Reading) -> Error {
     let fix = match reading.data_type {
         DataType::Date | DataType::Timestamp => "dateFormat or timestampFormat says how dates are written",
         _ if value.contains(&b',') || value.contains(&b'.') => "`decimal` and `thousands` say how numbers are written",
+        _ if reading.is_declared && value.iter().any(u8::is_ascii_digit) => {
+            "a declared column must be written as its first rows are: leave its type to be found, or make it STRING"
+        }
         _ => "nullValue says what stands for NULL",
     };
     let data_type = reading.data_type.to_string().to_uppercase();

@@ -4,7 +4,7 @@ use std::io;
 
 use super::blocks::{Block, Blocks, MAX_ROW_BYTES, has_content};
 use super::dialect::{Dialect, count_line_ends, next_line};
-use super::header::{Cell, FirstRow, first_row, header_position};
+use super::header::{Cell, FirstRow, could_be_title, first_row, header_position};
 use super::index::Index;
 use super::layout::{Header, Layout, excerpt, unreadable};
 use super::options::CsvOptions;
@@ -141,6 +141,10 @@ impl Sniffer<'_> {
         })
     }
 
+    fn seeks_titles(&self) -> bool {
+        !self.options.verbatim && self.options.skip_rows.is_none() && self.options.header != Some(false)
+    }
+
     /// The first rows' bounds and cells, from the header or first data row on, and how many titles came before.
     fn head<'i>(&'i self, index: &'i Index, dialect: Dialect) -> (Vec<&'i [u32]>, Vec<Vec<Cell<'i>>>, usize) {
         let mut rows: Vec<_> = self.rows(index, dialect).take(HEAD_ROWS).collect();
@@ -148,10 +152,8 @@ impl Sniffer<'_> {
             row_fields(&self.block.bytes, row).take(MAX_COLUMNS).map(|field| Cell::new(dialect.value(field))).collect()
         };
         let mut cells: Vec<_> = rows.iter().map(cells).collect();
-        let seeks_titles =
-            !self.options.verbatim && self.options.skip_rows.is_none() && self.options.header != Some(false);
         let follows_gap = |at: usize| rows[at - 1].last() != rows[at].first();
-        let titles = if seeks_titles { header_position(&cells, follows_gap) } else { 0 };
+        let titles = if self.seeks_titles() { header_position(&cells, follows_gap) } else { 0 };
         (rows.split_off(titles), cells.split_off(titles), titles)
     }
 
@@ -212,6 +214,14 @@ impl Sniffer<'_> {
         let Some(&first) = rows.first() else { return Ok(None) };
         let (start, text) = (first[0] as usize + 1, row_text(bytes, first));
         check_column_count(first.len() - 1).map_err(|error| (start, error))?;
+        if self.seeks_titles() && could_be_title(&cells) {
+            let error = Error::new(format!("this row could be a title, with the header below it: {}", excerpt(text)));
+            let (title, header) = (self.line(start), self.line(rows[1][0] as usize + 1));
+            return Err((
+                start,
+                error.hint(format!("skipRows => {} skips it, and skipRows => {} keeps it", header - 1, title - 1)),
+            ));
+        }
         let has_header = match self.options.header.or(self.options.verbatim.then_some(false)) {
             Some(stated) => stated,
             None => match first_row(&cells, declared) {

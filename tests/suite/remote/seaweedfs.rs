@@ -20,7 +20,13 @@ fn upload(folder: &Path, name: &'static str) {
     assert!(matches!(made, Ok(_) | Err(ureq::Error::StatusCode(409))), "{made:?}");
     for path in files_under(folder) {
         let put = bucket.put_object(Some(&keys), path.strip_prefix(folder).unwrap().to_str().unwrap());
-        agent.put(put.sign(minute).as_str()).send(fs::read(&path).unwrap()).unwrap();
+        let send = || agent.put(put.sign(minute).as_str()).send(fs::read(&path).unwrap());
+        // A server that has just started answers 500 until it has made its volumes.
+        let mut pauses = std::iter::repeat_n(Duration::from_millis(500), 240);
+        while let Err(error) = send() {
+            assert!(matches!(error, ureq::Error::StatusCode(500..)), "{error}");
+            std::thread::sleep(pauses.next().expect("the server takes objects"));
+        }
     }
 }
 
