@@ -271,61 +271,46 @@ impl Flat {
 
     /// Adds the rows of `other`, which has the same layout. In place unless the values are shared.
     pub fn append(&mut self, other: &Flat) {
-        self.append_stretches(&[(other, 0..other.len())]);
+        self.append_all(&[other]);
     }
 
-    /// Adds some rows of each of several columns.
-    pub fn append_stretches(&mut self, stretches: &[(&Flat, Range<usize>)]) {
-        fn extend<'a, T: Primitive>(
-            values: &mut Buffer<T>,
-            stretches: impl Iterator<Item = &'a (&'a Flat, Range<usize>)>,
-            added: usize,
-        ) {
+    /// Adds the rows of several columns.
+    pub fn append_all(&mut self, others: &[&Flat]) {
+        fn extend<T: Primitive>(values: &mut Buffer<T>, others: &[&Flat], added: usize) {
             values.edit(|values| {
                 values.reserve(added);
-                stretches.for_each(|(other, rows)| values.extend_from_slice(&other.slots()[rows.clone()]));
+                for (index, other) in others.iter().enumerate() {
+                    others.get(index + 2).into_iter().for_each(|later| simd::prefetch_start(later.slots::<T>()));
+                    values.extend_from_slice(other.slots());
+                }
             });
         }
-        let (before, added) = (self.len(), stretches.iter().map(|(_, rows)| rows.len()).sum());
-        if self.validity.is_some() || stretches.iter().any(|(other, _)| other.validity.is_some()) {
+        let (before, added) = (self.len(), others.iter().map(|other| other.len()).sum());
+        if self.validity.is_some() || others.iter().any(|other| other.validity.is_some()) {
             self.validity.get_or_insert_with(|| vec![true; before].into()).edit(|validity| {
-                for (other, rows) in stretches {
+                for other in others {
                     match &other.validity {
-                        Some(more) => validity.extend_from_slice(&more[rows.clone()]),
-                        None => validity.resize(validity.len() + rows.len(), true),
+                        Some(more) => validity.extend_from_slice(more),
+                        None => validity.resize(validity.len() + other.len(), true),
                     }
                 }
             });
         }
-        // Short stretches are over before the processor would notice that it should read ahead.
-        let mut ahead = stretches.iter().skip(2);
-        let stretches =
-            stretches.iter().inspect(|_| ahead.next().into_iter().for_each(|(other, rows)| other.prefetch(rows)));
         match &mut self.values {
-            Values::Bool(values) => extend(values, stretches, added),
-            Values::I64(values) => extend(values, stretches, added),
-            Values::I128(values) => extend(values, stretches, added),
-            Values::F64(values) => extend(values, stretches, added),
-            Values::Text(texts) => texts.append(stretches.map(|(other, rows)| (other.texts(), rows.clone())), added),
+            Values::Bool(values) => extend(values, others, added),
+            Values::I64(values) => extend(values, others, added),
+            Values::I128(values) => extend(values, others, added),
+            Values::F64(values) => extend(values, others, added),
+            Values::Text(texts) => texts.append(others.iter().map(|other| other.texts()), added),
             Values::List(lists) => {
-                for (other, rows) in stretches {
-                    let (more, shift) = (other.slice(rows.clone()).lists().compact(), lists.elements.len() as u32);
+                for other in others {
+                    let (more, shift) = (other.lists().compact(), lists.elements.len() as u32);
                     Arc::make_mut(&mut lists.elements).append(&more.elements);
                     let shifted = more.spans.iter().map(|span| ListSpan { start: span.start + shift, ..*span });
                     lists.spans.edit(|spans| spans.extend(shifted));
                 }
             }
         }
-    }
-
-    fn prefetch(&self, rows: &Range<usize>) {
-        let bytes: &[u8] = match &self.values {
-            Values::I64(values) => bytemuck::cast_slice(&values[rows.clone()]),
-            Values::F64(values) => bytemuck::cast_slice(&values[rows.clone()]),
-            Values::Text(texts) => bytemuck::cast_slice(&texts.views()[rows.clone()]),
-            _ => &[],
-        };
-        bytes.iter().step_by(64).take(24).for_each(|byte| simd::prefetch(byte));
     }
 
     /// Makes room for `rows` more rows.

@@ -180,66 +180,27 @@ impl Texts {
         copy.finish()
     }
 
-    /// Adds some rows of each of several columns, `added` in all.
-    pub(super) fn append<'a>(&mut self, stretches: impl Iterator<Item = (&'a Texts, Range<usize>)>, added: usize) {
+    /// Adds the rows of several columns, `added` in all.
+    pub(super) fn append<'a>(&mut self, others: impl Iterator<Item = &'a Texts>, added: usize) {
         /// Past this many buffers, copying the text costs less than sharing them.
         const FEW_BUFFERS: usize = 4;
         let buffers = &mut self.buffers;
-        // Takes the text of short stretches, in a new buffer at the given index.
-        let mut joined: Option<(usize, Vec<u8>)> = None;
         self.views.edit(|views| {
             views.reserve(added);
-            for (other, rows) in stretches {
-                let start = views.len();
-                views.extend_from_slice(&other.views[rows.clone()]);
-                let new = &mut views[start..];
+            for other in others {
                 if other.has_no_buffers() || Arc::ptr_eq(buffers, &other.buffers) {
+                    views.extend_from_slice(&other.views);
                     continue;
                 }
-                let (mut first, mut shift) = (buffers.len(), 0usize);
-                let room = TextBuilder::BUFFER_BYTES - joined.as_ref().map_or(0, |(_, bytes)| bytes.len());
-                if let Some(extent) = other.dense_extent(new).filter(|extent| extent.len() < room) {
-                    let (index, bytes) = joined.get_or_insert_with(|| {
-                        Arc::make_mut(buffers).push(Bytes::new());
-                        (first, Vec::with_capacity(added * (extent.len() / new.len().max(1) + 2).min(64)))
-                    });
-                    (first, shift) = (*index, bytes.len().wrapping_sub(extent.start));
-                    bytes.extend_from_slice(&other.buffers[0][extent]);
-                } else if other.buffers.len() <= FEW_BUFFERS {
-                    Arc::make_mut(buffers).extend_from_slice(&other.buffers);
-                } else {
-                    let copy = other.rearranged(|views| views.slice(rows)).compact();
-                    new.copy_from_slice(&copy.views);
-                    Arc::make_mut(buffers).extend_from_slice(&copy.buffers);
-                }
-                for view in new {
+                let copy = (other.buffers.len() > FEW_BUFFERS).then(|| other.compact());
+                let (other, first) = (copy.as_ref().unwrap_or(other), buffers.len());
+                Arc::make_mut(buffers).extend_from_slice(&other.buffers);
+                views.extend(other.views.iter().map(|&view| {
                     let (buffer, offset) = view.place();
-                    *view = select_unpredictable(
-                        view.is_short(),
-                        *view,
-                        view.moved_to(first + buffer, offset.wrapping_add(shift)),
-                    );
-                }
+                    select_unpredictable(view.is_short(), view, view.moved_to(first + buffer, offset))
+                }));
             }
         });
-        if let Some((index, bytes)) = joined {
-            Arc::make_mut(buffers)[index] = bytes.into();
-        }
-    }
-
-    /// Where the long strings of a small part of this column's views lie, if that is side by side in its one buffer.
-    fn dense_extent(&self, views: &[View]) -> Option<Range<usize>> {
-        if self.buffers.len() > 1 || views.len() * 4 > self.views.len() {
-            return None;
-        }
-        let (mut low, mut high, mut total) = (usize::MAX, 0, 0);
-        for view in views {
-            let (start, length) = (view.place().1, view.length());
-            let (start, end, length) =
-                select_unpredictable(view.is_short(), (usize::MAX, 0, 0), (start, start + length, length));
-            (low, high, total) = (low.min(start), high.max(end), total + length);
-        }
-        Some(low.min(high)..high).filter(|extent| extent.len() <= total)
     }
 
     pub(super) fn reserve(&mut self, rows: usize) {

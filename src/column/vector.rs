@@ -195,7 +195,7 @@ impl Vector {
     pub(crate) fn concat<'a>(data_type: &DataType, parts: impl Iterator<Item = &'a Vector>) -> Self {
         let parts: Vec<_> = parts.map(Vector::flat).collect();
         let mut all = Flat::empty(data_type);
-        all.append_stretches(&parts.iter().map(|part| (&**part, 0..part.len())).collect::<Vec<_>>());
+        all.append_all(&Vec::from_iter(parts.iter().map(|part| &**part)));
         Self::new(data_type.clone(), all)
     }
 }

@@ -67,6 +67,14 @@ pub fn prefetch<T>(item: *const T) {
     let _ = item;
 }
 
+/// Starts loading the first of some items. A short stretch is over before the processor would think to read ahead.
+#[inline]
+pub fn prefetch_start<T>(items: &[T]) {
+    const LINE_BYTES: usize = 64;
+    const MOST_LINES: usize = 24;
+    items.iter().step_by(LINE_BYTES.div_ceil(size_of::<T>())).take(MOST_LINES).for_each(|item| prefetch(item));
+}
+
 /// Sixteen bytes, in a type that stays in a vector register.
 #[cfg(target_arch = "x86_64")]
 pub type Sixteen = std::arch::x86_64::__m128i;

@@ -56,6 +56,11 @@ impl Extent {
         }
     }
 
+    /// The least value, if all others lie within 32 bits of it.
+    pub fn narrow_start(self) -> Option<i64> {
+        (self.width() <= 1 << 32).then_some(self.low)
+    }
+
     fn width(self) -> u64 {
         if self.low > self.high { 0 } else { self.high.abs_diff(self.low).saturating_add(1) }
     }

@@ -5,6 +5,7 @@
 //! cache again. When memory runs short, runs move to a temporary file, part by part.
 
 mod arrange;
+mod packed;
 mod sequence;
 mod spill;
 mod store;

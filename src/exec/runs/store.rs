@@ -3,14 +3,17 @@
 use std::ops::Range;
 
 use super::arrange::{stretch, task_rows};
+use super::packed::PackedRows;
 use super::spill::{Block, SpillFile};
-use crate::column::{Batch, DataType, Flat, Vector};
+use crate::column::{Batch, DataType};
 use crate::error::Result;
 use crate::exec::pipeline::{Emit, Stream};
 use crate::runtime::{Reservation, Runtime};
 
 pub struct Run {
-    pub rows: Batch,
+    pub rows: PackedRows,
+    /// What the rows take once they are unpacked.
+    pub full_bytes: usize,
     /// Where each part starts, then the number of rows.
     pub cuts: Vec<u32>,
     pub memory: Reservation,
@@ -89,13 +92,18 @@ impl Runs {
 
     /// The rows of `parts` as one batch, with room in the budget for a second copy of them.
     pub fn gather(&self, parts: &Range<usize>, runtime: &Runtime) -> Result<(Batch, Reservation)> {
-        let share = |run: &Run| run.memory.bytes() * stretch(&run.cuts, parts).len() / run.rows.rows;
+        let share = |run: &Run| run.full_bytes * stretch(&run.cuts, parts).len() / run.rows.rows;
         let mut memory = runtime.memory.reservation(self.purpose);
         memory.grow(
             2 * self.held.iter().map(share).chain(self.blocks_in(parts).map(|block| block.bytes)).sum::<usize>(),
         )?;
-        let blocks = self.blocks_in(parts).map(|block| block.read(&self.types)).collect::<Result<Vec<_>>>()?;
-        Ok((self.concat(self.held_stretches(parts).chain(blocks.iter().map(|block| (block, 0..block.rows)))), memory))
+        let held = PackedRows::unpack(&self.types, &Vec::from_iter(self.held_stretches(parts)));
+        let mut batches = self.blocks_in(parts).map(|block| block.read(&self.types)).collect::<Result<Vec<_>>>()?;
+        if batches.is_empty() {
+            return Ok((held, memory));
+        }
+        batches.insert(0, held);
+        Ok((Batch::concat(&self.types, &batches), memory))
     }
 
     fn blocks_in(&self, parts: &Range<usize>) -> impl Iterator<Item = &Block> {
@@ -106,34 +114,23 @@ impl Runs {
         self.held_stretches(parts).map(|(_, rows)| rows.len()).sum()
     }
 
-    fn held_stretches(&self, parts: &Range<usize>) -> impl Iterator<Item = (&Batch, Range<usize>)> + Clone {
+    fn held_stretches(&self, parts: &Range<usize>) -> impl Iterator<Item = (&PackedRows, Range<usize>)> {
         self.held.iter().map(|run| (&run.rows, stretch(&run.cuts, parts))).filter(|(_, rows)| !rows.is_empty())
     }
 
-    /// Short stretches are joined into one batch. Long ones, as a heavy key makes them, are not worth copying.
+    /// Gives about a task's worth of rows at a time, however long a heavy key makes the stretches.
     fn read_held(&self, parts: &Range<usize>, runtime: &Runtime, emit: Emit<'_>) -> Result<()> {
-        let mut short = Vec::new();
-        for (batch, rows) in self.held_stretches(parts) {
-            if rows.len() * 2 < runtime.batch_rows {
-                short.push((batch, rows));
-            } else {
-                batch.slice(rows).pieces(task_rows(runtime)).try_for_each(&mut *emit)?;
+        let (size, mut stretches, mut count) = (task_rows(runtime), Vec::new(), 0);
+        for (run, rows) in self.held_stretches(parts) {
+            for start in rows.clone().step_by(size) {
+                stretches.push((run, start..rows.end.min(start + size)));
+                count += size.min(rows.end - start);
+                if count >= size {
+                    emit(PackedRows::unpack(&self.types, &std::mem::take(&mut stretches)))?;
+                    count = 0;
+                }
             }
         }
-        let rows: usize = short.iter().map(|(_, rows)| rows.len()).sum();
-        let batches = rows.div_ceil(2 * task_rows(runtime)).max(1);
-        short.chunks(short.len().div_ceil(batches).max(1)).try_for_each(|some| emit(self.concat(some.iter().cloned())))
-    }
-
-    fn concat<'b>(&self, stretches: impl Iterator<Item = (&'b Batch, Range<usize>)> + Clone) -> Batch {
-        let column = |(index, data_type): (usize, &DataType)| {
-            let stretches: Vec<_> =
-                stretches.clone().map(|(batch, rows)| (&**batch.columns[index].stored(), rows)).collect();
-            let mut all = Flat::empty(data_type);
-            all.append_stretches(&stretches);
-            Vector::new(data_type.clone(), all)
-        };
-        let columns = self.types.iter().enumerate().map(column).collect();
-        Batch::new(columns, stretches.map(|(_, rows)| rows.len()).sum())
+        if stretches.is_empty() { Ok(()) } else { emit(PackedRows::unpack(&self.types, &stretches)) }
     }
 }

@@ -1,6 +1,7 @@
 //! One worker's making of runs.
 
 use super::arrange::Arrangement;
+use super::packed::PackedRows;
 use super::sequence::Sequence;
 use super::spill::SpillFile;
 use super::store::{Run, Runs};
@@ -56,16 +57,15 @@ impl<'a> RunWriter<'a> {
         if self.staged_rows == 0 {
             return Ok(());
         }
-        let bytes = std::mem::take(&mut self.staged_bytes);
+        let full_bytes = std::mem::take(&mut self.staged_bytes);
         let columns = self.runs.types.iter().cloned().zip(self.staged.drain(..));
         let columns = columns.map(|(data_type, values)| Vector::new(data_type, values)).collect();
         let staged = Batch::new(columns, std::mem::take(&mut self.staged_rows));
         let Arrangement { order, cuts } = (self.arrange)(&staged);
-        // Compacting again puts each part's text side by side.
-        let rows = staged.take(&order).compact();
+        let rows = PackedRows::new(&staged, &order);
         let mut memory = self.runtime.memory.reservation(self.runs.purpose);
-        memory.grow_briefly(bytes + size_of_val(&*cuts));
-        self.runs.held.push(Run { rows, cuts, memory });
+        memory.grow_briefly(rows.bytes() + size_of_val(&*cuts));
+        self.runs.held.push(Run { rows, full_bytes, cuts, memory });
         if self.runtime.should_spill(|| self.runs.held_bytes()) { self.spill() } else { Ok(()) }
     }
 

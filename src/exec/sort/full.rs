@@ -35,7 +35,7 @@ pub fn sort<'a>(
     };
     let mut runs = drain(input, runtime, || RunWriter::new(types, Box::new(arrange), PURPOSE, runtime).numbered())?;
     if let [run] = runs.held.as_slice() {
-        return Ok(Stream::of_batch(run.rows.pick(&outputs), runs, runtime));
+        return Ok(Stream::of_batch(run.rows.unpack_all(&runs.types).pick(&outputs), runs, runtime));
     }
 
     let keys = with_sequence(keys, types.len());
@@ -50,7 +50,7 @@ pub fn sort<'a>(
         runs = cut;
     } else {
         runtime.map(&mut runs.held, |run| {
-            run.cuts = splitters.cut(&run.rows, &|rank| rank);
+            run.cuts = splitters.cut(&run.rows.unpack_all(&runs.types), &|rank| rank);
             Ok(())
         })?;
     }
