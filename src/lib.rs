@@ -16,7 +16,7 @@
 //! The default features are `cli`, which only builds the `stoa` command, `excel`, `html`, `parquet`, `buckets`,
 //! `postgres` and `sqlite`. Each can be turned off.
 
-#![warn(missing_docs)]
+#![cfg_attr(not(fuzzing), warn(missing_docs))]
 // What only an optional format needs is left in place without it. The default build finds code that is truly dead.
 #![cfg_attr(not(feature = "default"), allow(dead_code, unused_imports))]
 

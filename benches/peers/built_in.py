@@ -54,7 +54,7 @@ def with_variables(report: str) -> str:
     """Puts the defaults of parameters, and what the file sets itself, in place of each `${name}`."""
     setting = re.compile(r"^SET (\w+) = (.*);$", re.MULTILINE)
     variables = re.findall(r"^-- @parameter (\w+) = (.*?): ", report, re.MULTILINE) + setting.findall(report)
-    report = setting.sub("", report)
+    report = re.sub(r"\$\{\w+_is_one_file\}", "true", setting.sub("", report))
     for name, value in reversed(variables):
         report = report.replace(f"${{{name}}}", value)
     return report

@@ -283,6 +283,8 @@ fn of_two_faults_the_earlier_is_named_even_if_types_are_in_doubt() {
     folder.write("t.csv", text);
     let outcome = folder.run(&["-e", "SELECT max(n), max(t) FROM 't.csv'"]);
     assert!(outcome.stderr.contains("line 3003") && outcome.stderr.contains("encoding"), "{outcome:?}");
+    folder.write("t.csv", [b"n,\xFF\n", rows.as_bytes(), b"1.5,a\n1,\xFF\n1,a,b\n"].concat());
+    folder.run(&["-e", "SELECT * FROM 't.csv'"]).assert_fails(1, "the name of column 2");
 }
 
 #[test]

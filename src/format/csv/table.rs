@@ -80,18 +80,18 @@ impl CsvTable {
         Ok(())
     }
 
-    /// A malformed row has ended the checking of types. Any fault in these columns that comes before it goes first.
+    /// Fails at the first fault in these columns that is one whatever their guessed types turn out to be.
     #[cold]
-    fn first_fault(&self, columns: &[usize], verdicts: &[Verdict], malformed: Error, runtime: &Runtime) -> Error {
-        let named = columns.iter().filter_map(|&column| {
-            let Verdict { reading, is_tentative, .. } = verdicts.get(column)?.clone();
+    fn check_for_faults(&self, columns: &[usize], verdicts: &[Verdict], runtime: &Runtime) -> Result<()> {
+        let named = columns.iter().filter(|&&column| column != FILE_NAME_COLUMN).map(|&column| {
+            let Verdict { reading, is_tentative, .. } = verdicts[column].clone();
             let data_type = if is_tentative { DataType::String } else { reading.data_type };
-            Some(Named { column, reading: Reading { data_type, ..reading }, is_settled: true })
+            self.check_name(column)?;
+            Ok(Named { column, reading: Reading { data_type, ..reading }, is_settled: true })
         });
-        let scan = CsvScan::new(&self.data, &self.label, named.collect(), &KeepAll, runtime);
+        let scan = CsvScan::new(&self.data, &self.label, named.collect::<Result<_>>()?, &KeepAll, runtime);
         let mut reader = scan.reader();
-        let mut reads = std::iter::from_fn(|| reader.claim().map(|_| reader.read(&mut |_| Ok(()))));
-        reads.find_map(Result::err).unwrap_or(malformed)
+        std::iter::from_fn(|| reader.claim().map(|_| reader.read(&mut |_| Ok(())))).collect()
     }
 }
 
@@ -142,8 +142,9 @@ impl Table for CsvTable {
         let before = lock(&self.verdicts).clone();
         let tentative = (0..before.len()).filter(|column| columns.contains(column) && before[*column].is_tentative);
         let (mut wrong, guessed): (Vec<usize>, Vec<usize>) = tentative.partition(|&column| is_open(&before[column]));
+        // A malformed row ends the checking of types, and an earlier fault is named before it.
         let first_fault = |error: Error| match error.kind() {
-            ErrorKind::Data => self.first_fault(columns, &before, error, runtime),
+            ErrorKind::Data => self.check_for_faults(columns, &before, runtime).err().unwrap_or(error),
             _ => error,
         };
         if !guessed.is_empty() {
