@@ -56,10 +56,13 @@ fn read(
     let listed = vec![DataFile::new(path, Vec::new())];
     let table = CsvTable::new("file", Dataset::open(listed, options, &[], None, tuning, runtime)?, runtime);
     let columns = Vec::from_iter(0..table.fields().len());
+    // The notes of a scan that fails are void, but not those made before it.
+    let earlier_notes = runtime.take_notes();
     let rows = scan(&table, &columns, runtime).or_else(|error| {
         runtime.take_notes();
         if table.verify(&columns, runtime)? { scan(&table, &columns, runtime) } else { Err(error) }
     })?;
+    earlier_notes.into_iter().for_each(|note| runtime.note(note));
     Ok((table.fields(), rows))
 }
 
