@@ -2,6 +2,8 @@
 
 mod arguments;
 mod demo;
+#[cfg(target_os = "linux")]
+mod huge_pages;
 mod inert;
 mod launcher;
 mod listing;
@@ -23,6 +25,8 @@ use stoa::{ErrorKind, Result};
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    #[cfg(target_os = "linux")]
+    huge_pages::defer();
     let outcome = run(Arguments::from_environment());
     progress::aside(|| ());
     match outcome {
