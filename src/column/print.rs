@@ -10,7 +10,6 @@ use super::flat::{Flat, Values};
 use super::text::{TextBuilder, Texts};
 use super::types::{DataType, IntervalUnit};
 use super::zone::Zone;
-use crate::runtime::simd::vectorized;
 
 const EIGHT_DIGITS: u64 = 100_000_000;
 const ASCII_ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
@@ -70,17 +69,12 @@ pub fn column(values: &Flat, data_type: &DataType, zone: &Zone, notation: Notati
 pub fn joined(values: &Flat, data_type: &DataType, zone: &Zone, notation: Notation) -> Option<(Vec<u8>, Vec<u32>)> {
     #[inline(always)]
     fn each<T: Copy>(slots: &[T], write: impl Fn(&mut Vec<u8>, T)) -> (Vec<u8>, Vec<u32>) {
-        vectorized(
-            #[inline(always)]
-            || {
-                let (mut bytes, mut ends) = (Vec::with_capacity(slots.len() * 24), vec![0; slots.len()]);
-                for (&slot, end) in slots.iter().zip(&mut ends) {
-                    write(&mut bytes, slot);
-                    *end = bytes.len() as u32;
-                }
-                (bytes, ends)
-            },
-        )
+        let (mut bytes, mut ends) = (Vec::with_capacity(slots.len() * 24), vec![0; slots.len()]);
+        for (&slot, end) in slots.iter().zip(&mut ends) {
+            write(&mut bytes, slot);
+            *end = bytes.len() as u32;
+        }
+        (bytes, ends)
     }
     Some(match (&values.values, data_type) {
         (Values::Bool(slots), _) => each(slots, boolean),

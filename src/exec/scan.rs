@@ -43,11 +43,12 @@ pub fn scan<'a>(node: &'a TableScan, wanted: &[Column], runtime: &'a Runtime) ->
     })
 }
 
-/// The text in `column = 'text'`.
-fn compared_text(filter: &Expr) -> Option<String> {
-    let ([Expr::Column(_), constant] | [constant, Expr::Column(_)]) = filter.as_call("=")? else { return None };
+/// The text in `column = 'text'` or `column != 'text'`, and whether it is the former.
+fn compared_text(filter: &Expr) -> Option<(String, bool)> {
+    let operands = filter.as_call("=").or_else(|| filter.as_call("!="))?;
+    let ([Expr::Column(_), constant] | [constant, Expr::Column(_)]) = operands else { return None };
     let Value::String(text) = constant.as_literal()? else { return None };
-    Some(text)
+    Some((text, filter.as_call("=").is_some()))
 }
 
 struct ScanFilter {
@@ -57,8 +58,8 @@ struct ScanFilter {
     columns: Vec<usize>,
     /// For each of its columns, whether a later filter or the output needs it too.
     kept: Vec<bool>,
-    /// The text that the one column must equal, if that is the whole condition.
-    text: Option<String>,
+    /// The text that the one column must equal or must not, if that is the whole condition.
+    text: Option<(String, bool)>,
 }
 
 struct ScanSource<'a> {
@@ -134,9 +135,9 @@ impl Survivors<'_> {
     }
 
     fn apply(&mut self, filter: &ScanFilter, memos: &mut Memos<'_>) -> Result<()> {
-        if let Some(text) = &filter.text
+        if let Some((text, equal)) = &filter.text
             && self.decoded.is_empty()
-            && let Some(rows) = self.chunk.find_text(filter.columns[0], text, self.rows.as_deref())
+            && let Some(rows) = self.chunk.find_text(filter.columns[0], text, *equal, self.rows.as_deref())
         {
             self.rows = Some(rows);
             return Ok(());

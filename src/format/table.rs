@@ -120,8 +120,9 @@ pub trait Chunk {
     /// The selected rows of a column. Text may point into the file.
     fn decode(&mut self, column: usize, selection: Option<&[u32]>) -> Result<Vector>;
 
-    /// The selected rows in which a STRING column equals `text`, if they can be found faster than by decoding.
-    fn find_text(&mut self, _column: usize, _text: &str, _selection: Option<&[u32]>) -> Option<Vec<u32>> {
+    /// The selected rows in which a STRING column is `equal` to `text`, or else differs from it, if they can be found
+    /// faster than by decoding.
+    fn find_text(&mut self, _column: usize, _text: &str, _equal: bool, _selection: Option<&[u32]>) -> Option<Vec<u32>> {
         None
     }
 }

@@ -115,9 +115,11 @@ impl Cells<'_> {
     /// # Safety
     /// Each span must hold valid UTF-8.
     pub unsafe fn texts(&self, spans: Spans<'_>) -> Flat {
-        let bytes = spans.bytes;
         let (mut views, has_empty, has_long) = spans.views();
-        let unescaped = if self.features.escapes { self.unescape(spans, &mut views) } else { Vec::new() };
+        // Short values lie in their views, where one search rules out an escape in all of them.
+        let all_bytes: &[u8] = bytemuck::cast_slice(&views);
+        let may_escape = self.features.escapes && (has_long || self.dialect.has_escape(all_bytes, all_bytes.len()));
+        let unescaped = if may_escape { self.unescape(spans, &mut views) } else { Vec::new() };
         let mut buffers = Vec::new();
         if has_long {
             buffers.push(self.block.bytes.clone());
@@ -125,16 +127,21 @@ impl Cells<'_> {
         }
         // SAFETY: the caller vouches for the spans, and unescaping only removes ASCII.
         let texts = unsafe { Texts::from_views(views, buffers) };
+        if has_empty { Flat::with_validity(texts, self.validity(spans)) } else { Flat::new(texts) }
+    }
+
+    /// For each value of a text column, whether it is not NULL.
+    pub fn validity(&self, spans: Spans<'_>) -> Vec<bool> {
+        let bytes = spans.bytes;
         // Where nothing is trimmed and NULL has a spelling of its own, an empty field is the empty string.
         let empty_is_text = !self.dialect.trims && self.null_value.is_some_and(|null| !null.is_empty());
         // An empty value is text if it stands between quotes.
         let quote = self.dialect.quote.filter(|_| self.features.quotes).map_or(-1, i16::from);
         let is_text = move |span: Span| (span.length() != 0) | (i16::from(bytes[span.start as usize - 1]) == quote);
         let is_empty_field = |span: Span| self.dialect.is_filler(bytes[span.start as usize]);
-        match (has_empty, empty_is_text) {
-            (false, _) => Flat::new(texts),
-            (_, false) => Flat::with_validity(texts, spans.iter().map(is_text).collect()),
-            _ => Flat::with_validity(texts, spans.iter().map(|span| is_text(span) || is_empty_field(span)).collect()),
+        match empty_is_text {
+            false => spans.iter().map(is_text).collect(),
+            true => spans.iter().map(|span| is_text(span) || is_empty_field(span)).collect(),
         }
     }
 }

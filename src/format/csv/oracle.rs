@@ -9,7 +9,7 @@ use super::dataset::Dataset;
 use super::options::CsvOptions;
 use super::pass::Tuning;
 use super::table::CsvTable;
-use crate::column::Field;
+use crate::column::{Field, Value};
 use crate::error::{Error, Result};
 use crate::format::prune::KeepAll;
 use crate::format::table::{Chunk, Table};
@@ -93,8 +93,11 @@ fn rows_of(chunk: &mut dyn Chunk, columns: &[usize]) -> Result<Vec<Vec<String>>>
             assert!(number % 2 == 0 || row.last() == Some(&format!("{:?}", selected.value(number / 2))));
         }
         let last = all.value(all.len() - 1);
-        if let Some(found) = last.as_str().and_then(|text| chunk.find_text(column, text, None)) {
-            assert!(found.into_iter().eq((0..all.len() as u32).filter(|&row| all.value(row as usize) == last)));
+        for equal in [true, false] {
+            let holds = |value: Value| !value.is_null() && (value == last) == equal;
+            if let Some(found) = last.as_str().and_then(|text| chunk.find_text(column, text, equal, None)) {
+                assert!(found.into_iter().eq((0..all.len() as u32).filter(|&row| holds(all.value(row as usize)))));
+            }
         }
     }
     Ok(rows)

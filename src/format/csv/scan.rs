@@ -252,13 +252,19 @@ impl Chunk for CsvChunk<'_, '_> {
         })
     }
 
-    fn find_text(&mut self, column: usize, text: &str, selection: Option<&[u32]>) -> Option<Vec<u32>> {
+    fn find_text(&mut self, column: usize, text: &str, equal: bool, selection: Option<&[u32]>) -> Option<Vec<u32>> {
         let field = self.field(column)?;
         if text.is_empty() || self.cells.dialect.has_escape(text.as_bytes(), text.len()) {
             return None;
         }
         let spans = self.cells.spans(field, selection, self.buffer);
-        Some(selection::within(selection, spans.find(text.as_bytes())))
+        let mut rows = spans.find(text.as_bytes());
+        if !equal {
+            let mut differs = self.cells.validity(spans);
+            rows.iter().for_each(|&row| differs[row as usize] = false);
+            rows = selection::flagged(&differs);
+        }
+        Some(selection::within(selection, rows))
     }
 }
 
