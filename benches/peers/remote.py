@@ -47,7 +47,9 @@ def put(key: str, *source: str | Path) -> None:
     signed = ["--aws-sigv4", "aws:amz:us-east-1:s3", "--user", keys, "-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD"]
     url = f"{os.environ['AWS_ENDPOINT_URL']}/{BUCKET}/{key}"
     # The bucket itself may exist already.
-    subprocess.run(["curl", "-sf", "--noproxy", "*", *signed, *source, url], check=bool(key), capture_output=True)
+    # A server that has just started answers 500 until it has made its volumes.
+    curl = ["curl", "-sf", "--retry", "6", "--noproxy", "*"]
+    subprocess.run([*curl, *signed, *source, url], check=bool(key), capture_output=True)
 
 
 def uploaded(table: Table) -> str:

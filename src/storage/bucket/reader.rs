@@ -8,10 +8,10 @@ use bytes::{Buf, Bytes};
 
 use super::object::{Download, Object, SMALL_RANGE};
 
-/// Large enough that the wait for a request's first byte counts for little.
-const RANGE_BYTES: u64 = 4 << 20;
+/// The usual size of an upload's parts and of a store's chunks. Half a chunk can cost the store as much as a whole one.
+const RANGE_BYTES: u64 = 8 << 20;
 
-const RANGES_AHEAD: usize = 8;
+const RANGES_AHEAD: usize = 6;
 
 pub struct ObjectReader {
     object: Arc<Object>,
