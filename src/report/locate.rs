@@ -29,52 +29,63 @@ struct Entry {
 }
 
 impl Sources {
-    /// The same, but with a file that was given for the folder as the one input that is needed.
-    pub(super) fn settled(&self, inputs: &[Input]) -> Self {
-        let mut sources = self.clone();
-        if let [input] = Vec::from_iter(inputs.iter().filter(|input| !input.is_optional))[..]
-            && let Some(file) = sources.folder.take_if(|path| is_table(path))
-            && self.given(input).is_empty()
-        {
-            sources.tables.push((input.name.clone(), file.display().to_string()));
-        }
-        sources
-    }
-
     fn given(&self, input: &Input) -> Vec<String> {
         let given = self.tables.iter().filter(|(name, _)| name.eq_ignore_ascii_case(&input.name));
         given.map(|(_, path)| path.clone()).collect()
     }
+}
 
-    fn entries(&self, session: &Session) -> Result<Vec<Entry>> {
-        self.folder.as_deref().map_or(Ok(Vec::new()), |folder| list(folder, session))
+/// The search for one report's inputs.
+pub struct Search {
+    pub sources: Sources,
+    /// The folder, once an input has needed it. In a bucket, each listing costs requests.
+    entries: Option<Vec<Entry>>,
+}
+
+impl Search {
+    /// A file that was given for the folder is the input, if only one is needed.
+    pub fn new(mut sources: Sources, inputs: &[Input]) -> Self {
+        if let [input] = Vec::from_iter(inputs.iter().filter(|input| !input.is_optional))[..]
+            && let Some(file) = sources.folder.take_if(|path| is_table(path))
+            && sources.given(input).is_empty()
+        {
+            sources.tables.push((input.name.clone(), file.display().to_string()));
+        }
+        Self { sources, entries: None }
+    }
+
+    fn entries(&self) -> &[Entry] {
+        self.entries.as_deref().unwrap_or_default()
     }
 
     /// A note on the files that start with one of the input's names and are not `used`, if there are any.
-    pub(super) fn passed_over(&self, input: &Input, used: &[String], session: &Session) -> Result<Option<String>> {
-        if !self.given(input).is_empty() {
-            return Ok(None);
+    pub fn passed_over(&self, input: &Input, used: &[String]) -> Option<String> {
+        if !self.sources.given(input).is_empty() {
+            return None;
         }
-        let (names, mut entries) = (names_of(input), self.entries(session)?);
-        entries.retain(|entry| names.iter().any(|name| after_name(&entry.stem, name).is_some()));
-        let paths = entries.iter().map(|entry| entry.path.display().to_string());
+        let names = names_of(input);
+        let is_alike = |entry: &&Entry| names.iter().any(|name| after_name(&entry.stem, name).is_some());
+        let paths = self.entries().iter().filter(is_alike).map(|entry| entry.path.display().to_string());
         let unused = Vec::from_iter(paths.filter(|path| !used.contains(path)).map(|path| format!("`{path}`")));
         let (name, paths) = (&input.name, unused.join(", "));
-        Ok((!unused.is_empty())
-            .then(|| format!("left out of `{name}`: {paths}; to choose its files, pass --table {name}=FILE for each")))
+        (!unused.is_empty())
+            .then(|| format!("left out of `{name}`: {paths}; to choose its files, pass --table {name}=FILE for each"))
     }
 
     /// The sets of paths that could each be the input: one for each of its names that some file has.
-    pub(super) fn candidates(&self, input: &Input, session: &Session) -> Result<Vec<Vec<String>>> {
-        let given = self.given(input);
+    pub fn candidates(&mut self, input: &Input, session: &Session) -> Result<Vec<Vec<String>>> {
+        let (given, folder) = (self.sources.given(input), self.sources.folder.as_deref());
         if !given.is_empty() {
             return Ok(vec![given]);
         }
-        if let Some(file) = self.folder.as_deref().filter(|path| is_table(path)) {
+        if let Some(file) = folder.filter(|path| is_table(path)) {
             let message = format!("this report has several inputs, but {} is one file", file.display());
             return Err(Error::sql(message).hint(format!("pass --data FOLDER, or --table {}=FILE", input.name)));
         }
-        let (names, entries) = (names_of(input), self.entries(session)?);
+        if self.entries.is_none() {
+            self.entries = folder.map(|folder| list(folder, session)).transpose()?;
+        }
+        let (names, entries) = (names_of(input), self.entries());
         // An input with a pattern among its names is meant to be many files.
         let together = if names.iter().any(|name| name.contains('*')) { names.len() } else { 1 };
         let mut sets = Vec::new();
@@ -90,19 +101,19 @@ impl Sources {
             );
         }
         if sets.is_empty() && !input.is_optional {
-            return Err(self.missing(input, &names, &entries));
+            return Err(self.missing(input, &names));
         }
         Ok(sets)
     }
 
-    fn missing(&self, input: &Input, names: &[String], entries: &[Entry]) -> Error {
+    fn missing(&self, input: &Input, names: &[String]) -> Error {
         let table = format!("--table {}=FILE", input.name);
-        let Some(folder) = &self.folder else {
+        let Some(folder) = &self.sources.folder else {
             return Error::sql(format!("no file for the input `{}`", input.name))
                 .hint(format!("pass --data FOLDER or {table}"));
         };
         let present: Vec<_> =
-            entries.iter().filter_map(|entry| Some(entry.path.file_name()?.to_string_lossy())).collect();
+            self.entries().iter().filter_map(|entry| Some(entry.path.file_name()?.to_string_lossy())).collect();
         let message = format!(
             "no file for the input `{}`: looked for {} in {}, which holds {}",
             input.name,

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::advice::{INPUTS, placed_in_file, reworded, with_reworded_hint};
 use super::annotation::unknown;
 use super::declaration::{Column, Input, Kind, Need, Report};
-use super::locate::{Sources, ambiguous};
+use super::locate::{Search, Sources, ambiguous};
 use super::mapping::{Mapping, empty, map};
 use crate::sql::quoted;
 use crate::{Error, Output, Result, Script, Session};
@@ -99,10 +99,10 @@ impl Report {
             session.set_variable(name, &value)?;
         }
         session.reword_notes(reworded);
-        let sources = sources.settled(&self.inputs);
+        let mut search = Search::new(sources.clone(), &self.inputs);
         let (mut views, mut matches, mut all) = (String::new(), Vec::new(), Vec::new());
         for input in &self.inputs {
-            let mappings = resolve(&mut session, input, &sources).map_err(with_reworded_hint)?;
+            let mappings = resolve(&mut session, input, &mut search).map_err(with_reworded_hint)?;
             let selects = Vec::from_iter(mappings.iter().map(|mapping| mapping.sql.as_str()));
             let query = if selects.is_empty() { empty(input) } else { selects.join("\nUNION ALL ") };
             views += &format!("CREATE OR REPLACE TEMPORARY VIEW {} AS {query};\n", quoted(&input.name));
@@ -113,9 +113,7 @@ impl Report {
             all.extend(mappings);
         }
         let used = Vec::from_iter(all.iter().map(|mapping| mapping.path.clone()));
-        for input in &self.inputs {
-            sources.passed_over(input, &used, &session)?.into_iter().for_each(|note| session.note(note));
-        }
+        self.inputs.iter().filter_map(|input| search.passed_over(input, &used)).for_each(|note| session.note(note));
         Ok(Prepared { report: self, session, views, mappings: all, matches })
     }
 
@@ -155,10 +153,10 @@ impl Report {
 }
 
 /// Of the sets of files that have one of the input's names, the one that also has its columns.
-fn resolve(session: &mut Session, input: &Input, sources: &Sources) -> Result<Vec<Mapping>> {
+fn resolve(session: &mut Session, input: &Input, search: &mut Search) -> Result<Vec<Mapping>> {
     let (mut fitting, mut first_failure) = (Vec::new(), None);
-    for paths in sources.candidates(input, session)? {
-        match paths.iter().map(|path| map(session, input, sources, path)).collect() {
+    for paths in search.candidates(input, session)? {
+        match paths.iter().map(|path| map(session, input, &search.sources, path)).collect() {
             Ok(mappings) => fitting.push((paths.join(" + "), mappings)),
             Err(error) => first_failure = first_failure.or(Some(error)),
         }
