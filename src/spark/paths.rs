@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::error::Result;
-use crate::storage::{self, DataFile, Mounts};
+use crate::storage::{self, DataFile, Mounts, parent_of};
 
 /// Names paths for Spark. Those in a bucket keep their URLs, and those in a mounted folder get theirs back.
 #[derive(Default)]
@@ -26,7 +26,7 @@ impl Paths {
 
     /// The glob that matches exactly these files, which lie in one folder.
     pub(super) fn listing(&self, files: &[&DataFile]) -> Result<String> {
-        let folder = self.pattern(folder_of(&files[0].path))?;
+        let folder = self.pattern(parent_of(&files[0].path))?;
         let names = Vec::from_iter(files.iter().map(|file| escaped(&storage::name_of(&file.path))));
         Ok(if let [name] = &names[..] {
             format!("{folder}/{name}")
@@ -47,7 +47,7 @@ impl Paths {
             let keys = |file: &DataFile| Vec::from_iter(file.partition.iter().map(|(key, _)| key.clone()));
             if !files
                 .iter()
-                .all(|file| keys(file) == keys(files[0]) && folder_of(&file.path) == usual_folder(root, file))
+                .all(|file| keys(file) == keys(files[0]) && parent_of(&file.path) == usual_folder(root, file))
             {
                 return Ok(None);
             }
@@ -82,10 +82,6 @@ pub fn real_path(path: &Path) -> Result<PathBuf> {
     let absolute = std::path::absolute(path)?;
     let real = |above: &Path| Some(above.canonicalize().ok()?.join(absolute.strip_prefix(above).ok()?));
     Ok(absolute.ancestors().find_map(real).unwrap_or_default().components().collect())
-}
-
-pub fn folder_of(file: &Path) -> &Path {
-    file.parent().filter(|folder| !folder.is_empty()).unwrap_or(Path::new("."))
 }
 
 /// The folder below `root` that Spark would give a file's partition.

@@ -4,14 +4,14 @@
 
 use std::path::Path;
 
-use super::paths::{Paths, folder_of};
+use super::paths::Paths;
 use super::script::{Mode, Script};
 use crate::column::{DataType, Field};
 use crate::error::Result;
 use crate::format::outline::{Delimited, Outline, Shape, Spelling, misread};
 use crate::sql::ast::same_name;
 use crate::sql::{ToSql, literal, quoted};
-use crate::storage::{DataFile, is_hidden, name_of};
+use crate::storage::{DataFile, is_hidden, name_of, parent_of};
 
 /// As the `nullValue`, it leaves NULL to the fields that are empty and not quoted. Spark's default takes `""` too.
 const NO_TEXT: &str = "\0";
@@ -73,7 +73,7 @@ impl<'a> Files<'a> {
     fn listed(&self, paths: &Paths) -> Result<Vec<Group<'a>>> {
         let files = &self.outline.files;
         let belong_together = |(a, one): &(DataFile, Shape), (b, other): &(DataFile, Shape)| {
-            one == other && folder_of(&a.path) == folder_of(&b.path) && a.partition == b.partition
+            one == other && parent_of(&a.path) == parent_of(&b.path) && a.partition == b.partition
         };
         let group = |run: &'a [(DataFile, Shape)]| {
             let path = paths.listing(&Vec::from_iter(run.iter().map(|(file, _)| file)))?;

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::bucket::{self, Object, ObjectReader, is_in_bucket};
-use super::names::{Entry, alternatives, invalid_glob, is_glob, is_hidden, left_out, with_any_case_extension};
+use super::names::{
+    Entry, alternatives, invalid_glob, is_glob, is_hidden, left_out, parent_of, with_any_case_extension,
+};
 use super::partition;
 use crate::error::{Error, ErrorKind, Result};
 use crate::runtime::{FileVersion, Runtime};
@@ -168,8 +170,7 @@ pub fn unreadable(path: &Path, cause: &io::Error) -> Error {
     if cause.kind() != io::ErrorKind::NotFound {
         return Error::of_kind(kind, format!("cannot read `{}`: {cause}", path.display()));
     }
-    let folder = path.parent().filter(|folder| !folder.is_empty()).unwrap_or(Path::new("."));
-    let siblings = entries(folder).unwrap_or_default();
+    let siblings = entries(parent_of(path)).unwrap_or_default();
     missing(path).suggest(&name_of(path), siblings.iter().map(|sibling| name_of(sibling)))
 }
 

@@ -26,7 +26,7 @@ pub use listing::{
 };
 pub use mapped::{Mapped, PageWork};
 pub use mounts::{Mounts, read_only, refuse_keys};
-pub use names::{Entry, is_glob, is_hidden};
+pub use names::{Entry, is_glob, is_hidden, parent_of};
 pub use owned::{FileNames, has_contents, own_contents, require_only_parts};
 pub use partition::{folder_name, parse_folder};
 #[cfg(feature = "excel")]

@@ -10,6 +10,11 @@ pub struct Entry {
     pub is_folder: bool,
 }
 
+/// The folder that a file lies in, which is `.` for a bare name.
+pub fn parent_of(file: &Path) -> &Path {
+    file.parent().filter(|folder| !folder.is_empty()).unwrap_or(Path::new("."))
+}
+
 pub fn is_glob(path: &str) -> bool {
     path.contains(['*', '?', '['])
 }
