@@ -286,16 +286,11 @@ impl Flat {
             });
         }
         let (before, added) = (self.len(), others.iter().map(|other| other.len()).sum());
-        if self.validity.is_some() || others.iter().any(|other| other.validity.is_some()) {
-            self.validity.get_or_insert_with(|| vec![true; before].into()).edit(|validity| {
-                for other in others {
-                    match &other.validity {
-                        Some(more) => validity.extend_from_slice(more),
-                        None => validity.resize(validity.len() + other.len(), true),
-                    }
-                }
-            });
-        }
+        append_validity(
+            &mut self.validity,
+            before,
+            others.iter().map(|other| (other.validity.as_deref(), 0..other.len())),
+        );
         match &mut self.values {
             Values::Bool(values) => extend(values, others, added),
             Values::I64(values) => extend(values, others, added),
@@ -361,4 +356,23 @@ impl Lists {
         });
         Self { spans: spans.collect(), elements: Arc::new(self.elements.take(&rows).compact()) }
     }
+}
+
+/// Extends the validity of `before` rows by some rows of each of several others. It stays `None` while all are.
+pub fn append_validity<'a>(
+    validity: &mut Option<Buffer<bool>>,
+    before: usize,
+    stretches: impl Iterator<Item = (Option<&'a [bool]>, Range<usize>)> + Clone,
+) {
+    if validity.is_none() && stretches.clone().all(|(flags, _)| flags.is_none()) {
+        return;
+    }
+    validity.get_or_insert_with(|| vec![true; before].into()).edit(|all| {
+        for (flags, rows) in stretches {
+            match flags {
+                Some(flags) => all.extend_from_slice(&flags[rows]),
+                None => all.resize(all.len() + rows.len(), true),
+            }
+        }
+    });
 }

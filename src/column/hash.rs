@@ -26,7 +26,7 @@ pub fn mix(hash: u64, word: u64) -> u64 {
 
 /// A hash of 128 bits of input.
 #[inline(always)]
-pub fn wide_word(bits: u128) -> u64 {
+fn wide_word(bits: u128) -> u64 {
     fold(bits as u64 ^ SEED, (bits >> 64) as u64 ^ NULL_WORD)
 }
 

@@ -28,7 +28,7 @@ mod zone;
 pub use batch::Batch;
 pub use buffer::{Buffer, all_equal};
 pub use characters::Characters;
-pub use flat::{Flat, ListSpan, Lists, NO_ROW, Primitive, Values};
+pub use flat::{Flat, ListSpan, Lists, NO_ROW, Primitive, Values, append_validity};
 pub use padded::{PaddedString, Text};
 pub use pattern::DatePattern;
 pub use stride::{STRIDE, Stride, Strides, WINDOW};

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use crate::column::{Batch, Buffer, DataType, Flat, STRIDE, Strides, TextBuilder, Texts, Values, Vector};
+use crate::column::{
+    Batch, Buffer, DataType, Flat, STRIDE, Strides, TextBuilder, Texts, Values, Vector, append_validity,
+};
 use crate::exec::keys::Extent;
 use crate::runtime::simd::prefetch_start;
 
@@ -55,33 +57,28 @@ impl PackedRows {
         self.columns.iter().map(bytes).sum()
     }
 
-    pub fn unpack_all(&self, types: &[DataType]) -> Batch {
-        Self::unpack(types, &[(self, 0..self.rows)])
+    /// All rows. The columns that are not `wanted` are left NULL.
+    pub fn unpack_only(&self, types: &[DataType], wanted: impl Fn(usize) -> bool) -> Batch {
+        let column = |(position, data_type): (usize, &DataType)| match wanted(position) {
+            true => Self::unpack_column(position, data_type, &[(self, 0..self.rows)], self.rows),
+            false => Vector::nulls(data_type.clone(), self.rows),
+        };
+        Batch::new(types.iter().enumerate().map(column).collect(), self.rows)
     }
 
     pub fn unpack(types: &[DataType], stretches: &Stretches<'_, Self>) -> Batch {
         let rows = stretches.iter().map(|(_, rows)| rows.len()).sum();
-        let column = |(position, data_type): (usize, &DataType)| {
-            let columns = Vec::from_iter(stretches.iter().map(|(run, rows)| (&run.columns[position], rows.clone())));
-            let values = Vec::from_iter(columns.iter().map(|(column, rows)| (&column.values, rows.clone())));
-            let values = Packed::unpack(data_type, &values, rows).values;
-            Vector::new(data_type.clone(), Flat { values, validity: validity(&columns) })
-        };
+        let column = |(position, data_type)| Self::unpack_column(position, data_type, stretches, rows);
         Batch::new(types.iter().enumerate().map(column).collect(), rows)
     }
-}
 
-fn validity(stretches: &Stretches<'_, Column>) -> Option<Buffer<bool>> {
-    stretches.iter().any(|(column, _)| column.validity.is_some()).then(|| {
-        let mut all = Vec::new();
-        for (column, rows) in stretches {
-            match &column.validity {
-                Some(flags) => all.extend_from_slice(&flags[rows.clone()]),
-                None => all.resize(all.len() + rows.len(), true),
-            }
-        }
-        all.into()
-    })
+    fn unpack_column(position: usize, data_type: &DataType, stretches: &Stretches<'_, Self>, count: usize) -> Vector {
+        let columns = stretches.iter().map(|(run, rows)| (&run.columns[position], rows.clone()));
+        let values = Vec::from_iter(columns.clone().map(|(column, rows)| (&column.values, rows)));
+        let mut all = Flat::new(Packed::unpack(data_type, &values, count).values);
+        append_validity(&mut all.validity, 0, columns.map(|(column, rows)| (column.validity.as_deref(), rows)));
+        Vector::new(data_type.clone(), all)
+    }
 }
 
 impl Packed {

@@ -35,7 +35,8 @@ pub fn sort<'a>(
     };
     let mut runs = drain(input, runtime, || RunWriter::new(types, Box::new(arrange), PURPOSE, runtime).numbered())?;
     if let [run] = runs.held.as_slice() {
-        return Ok(Stream::of_batch(run.rows.unpack_all(&runs.types).pick(&outputs), runs, runtime));
+        let rows = run.rows.unpack_only(&runs.types, |position| outputs.contains(&position));
+        return Ok(Stream::of_batch(rows.pick(&outputs), runs, runtime));
     }
 
     let keys = with_sequence(keys, types.len());
@@ -49,8 +50,9 @@ pub fn sort<'a>(
             drain(runs.stream_spilled(), runtime, || RunWriter::new(&runs.types, Box::new(arrange), PURPOSE, runtime))?;
         runs = cut;
     } else {
+        let is_key = |position| keys.iter().any(|key| key.position == position);
         runtime.map(&mut runs.held, |run| {
-            run.cuts = splitters.cut(&run.rows.unpack_all(&runs.types), &|rank| rank);
+            run.cuts = splitters.cut(&run.rows.unpack_only(&runs.types, is_key), &|rank| rank);
             Ok(())
         })?;
     }
