@@ -1,110 +1,15 @@
 //! Aggregates that need all the rows of a group at once: `collect_list` and `listagg`.
-//!
-//! Rows are logged as they come, and only sorted by group when they are read.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
+use hashbrown::HashMap;
+
+use super::log::{Log, check_collected};
 use super::method::{Aggregation, Call, Counted, Method, same_kind};
 use crate::column::order::Direction;
-use crate::column::{DataType, Flat, ListSpan, Lists, TextBuilder, Value, Vector};
+use crate::column::{DataType, Flat, ListSpan, Lists, TextBuilder, Value, Vector, all_equal};
 use crate::error::{Error, ErrorKind, Result};
 use crate::function::bound::Accumulator;
-
-/// Rows are numbered in 32 bits.
-pub fn check_collected(values: usize) -> Result<()> {
-    if values > i32::MAX as usize {
-        return Err(Error::of_kind(ErrorKind::Limit, "an aggregate cannot collect more than two billion values"));
-    }
-    Ok(())
-}
-
-/// Rows of some columns, each with its group.
-pub struct Log {
-    pub columns: Vec<Flat>,
-    groups: Vec<u32>,
-    column_bytes: usize,
-    /// Where each group starts among the rows sorted by group, and those rows.
-    sorted: OnceLock<(Vec<u32>, Vec<u32>)>,
-}
-
-impl Log {
-    pub fn new<'a>(types: impl IntoIterator<Item = &'a DataType>) -> Self {
-        let columns = types.into_iter().map(Flat::empty).collect();
-        Self { columns, groups: Vec::new(), column_bytes: 0, sorted: OnceLock::new() }
-    }
-
-    pub fn append(&mut self, columns: &[Flat], groups: &[u32]) -> Result<()> {
-        check_collected(self.groups.len() + groups.len())?;
-        for (logged, column) in self.columns.iter_mut().zip(columns.iter().map(Flat::compact)) {
-            self.column_bytes += column.bytes();
-            logged.append(&column);
-        }
-        self.groups.extend_from_slice(groups);
-        self.sorted.take();
-        Ok(())
-    }
-
-    /// The rows of a group, in the order they came.
-    pub fn rows_of(&self, group: u32) -> &[u32] {
-        let (starts, rows) = self.sorted.get_or_init(|| {
-            if self.groups.iter().all(|&group| group == 0) {
-                return (vec![0, self.groups.len() as u32], Vec::from_iter(0..self.groups.len() as u32));
-            }
-            // Counts go two places up: the sums then put starts one place up, and filling moves them to their own.
-            let mut starts = vec![0; self.groups.iter().max().map_or(0, |&last| last as usize + 3)];
-            self.groups.iter().for_each(|&group| starts[group as usize + 2] += 1);
-            (1..starts.len()).for_each(|index| starts[index] += starts[index - 1]);
-            let mut rows = vec![0; self.groups.len()];
-            for (row, &group) in (0..).zip(&self.groups) {
-                let next = &mut starts[group as usize + 1];
-                rows[*next as usize] = row;
-                *next += 1;
-            }
-            (starts, rows)
-        });
-        match starts.get(group as usize..group as usize + 2) {
-            Some(&[start, end]) => &rows[start as usize..end as usize],
-            _ => &[],
-        }
-    }
-
-    /// The rows of the groups `from`, and for each the group of `into` that it goes to.
-    pub fn select(&self, from: &[u32], into: &[u32]) -> (Vec<u32>, Vec<u32>) {
-        let (mut rows, mut groups) = (Vec::new(), Vec::new());
-        for (&from, &into) in from.iter().zip(into) {
-            rows.extend_from_slice(self.rows_of(from));
-            groups.resize(rows.len(), into);
-        }
-        (rows, groups)
-    }
-
-    /// The columns sorted by group, and each group's stretch of them.
-    /// If `is_numbered`, the last column orders the rows of a group, and is left out.
-    pub fn into_groups(mut self, group_count: usize, is_numbered: bool) -> (Vec<Flat>, Vec<ListSpan>) {
-        let mut end = 0;
-        let span = |group| {
-            let span = ListSpan { start: end, length: self.rows_of(group).len() as u32 };
-            end += span.length;
-            span
-        };
-        let spans: Vec<ListSpan> = (0..group_count as u32).map(span).collect();
-        let (_, mut rows) = self.sorted.take().unwrap_or_default();
-        if let Some(numbers) = self.columns.pop_if(|_| is_numbered) {
-            // Each worker's rows are in order already, which the stable sort finds out and only merges them.
-            let numbers = numbers.slots::<i64>();
-            spans.iter().for_each(|span| rows[span.range()].sort_by_key(|&row| numbers[row as usize]));
-        }
-        (self.take(&rows), spans)
-    }
-
-    pub fn take(&self, rows: &[u32]) -> Vec<Flat> {
-        self.columns.iter().map(|column| column.take(rows)).collect()
-    }
-
-    pub fn bytes(&self) -> usize {
-        self.column_bytes + 2 * self.groups.capacity() * size_of::<u32>()
-    }
-}
 
 type Finish = Box<dyn Fn(&[Flat], &[ListSpan]) -> Result<Flat> + Send + Sync>;
 
@@ -143,7 +48,7 @@ impl Method for Gather {
         let log = Log::new(
             self.kept.iter().map(|(_, data_type)| data_type).chain(self.depends_on_order.then_some(&DataType::BigInt)),
         );
-        Box::new(Gathered { gather: self, returns, log })
+        Box::new(Gathered { gather: self, returns, log, pieces: HashMap::new(), piece_bytes: 0 })
     }
 
     fn over_frames(&self, arguments: &[Vector], _rows: usize, frames: &[ListSpan]) -> Result<Flat> {
@@ -152,33 +57,93 @@ impl Method for Gather {
     }
 }
 
+/// A batch whose rows went to one group, one straight after another. It is put in order whole, and copied only once.
+#[derive(Clone)]
+struct Piece {
+    /// The number of its first row.
+    number: i64,
+    columns: Vec<Flat>,
+}
+
 struct Gathered {
     gather: Arc<Gather>,
     returns: DataType,
+    /// The rows that are in no piece.
     log: Log,
+    pieces: HashMap<u32, Vec<Piece>>,
+    piece_bytes: usize,
+}
+
+impl Gathered {
+    fn add_piece(&mut self, group: u32, piece: Piece) {
+        const OVERHEAD: usize = 256;
+        self.piece_bytes += piece.columns.iter().map(|column| OVERHEAD + column.bytes()).sum::<usize>();
+        self.pieces.entry(group).or_default().push(piece);
+    }
+
+    /// The kept columns sorted by group, and each group's stretch of them.
+    fn sorted(&mut self, group_count: usize) -> Result<(Vec<Flat>, Vec<ListSpan>)> {
+        let is_numbered = self.gather.depends_on_order;
+        if !self.log.is_empty() {
+            for (group, pieces) in self.pieces.drain() {
+                for Piece { number, mut columns } in pieces {
+                    let rows = columns[0].len();
+                    columns.extend(is_numbered.then(|| Flat::new(vec![number; rows])));
+                    self.log.append(&columns, &vec![group; rows])?;
+                }
+            }
+            return Ok(std::mem::replace(&mut self.log, Log::new([])).into_groups(group_count, is_numbered));
+        }
+        let (mut all, mut end) = (Vec::new(), 0);
+        let span = |group| {
+            let (start, mut pieces) = (end, self.pieces.remove(&group).unwrap_or_default());
+            pieces.sort_by_key(|piece| piece.number);
+            end += pieces.iter().map(|piece| piece.columns[0].len()).sum::<usize>();
+            all.extend(pieces);
+            check_collected(end).map(|()| ListSpan::between(start as u32, end as u32))
+        };
+        let spans = (0..group_count as u32).map(span).collect::<Result<_>>()?;
+        let column = |(position, (_, data_type)): (usize, &(usize, DataType))| {
+            let mut column = Flat::empty(data_type);
+            column.append_all(&Vec::from_iter(all.iter().map(|piece| &piece.columns[position])));
+            column
+        };
+        Ok((self.gather.kept.iter().enumerate().map(column).collect(), spans))
+    }
 }
 
 impl Accumulator for Gathered {
     fn update(&mut self, arguments: &[Vector], groups: &[u32], _group_count: usize) -> Result<()> {
         let (counted, mut columns) = self.gather.load(arguments);
-        let numbers = arguments.last().filter(|_| self.gather.depends_on_order);
-        columns.extend(numbers.map(|numbers| counted.of_flat(numbers.flat().into_owned())));
+        let numbers = arguments.last().filter(|_| self.gather.depends_on_order).map(Vector::flat);
+        let slots: &[i64] = numbers.as_deref().map_or(&[0], Flat::slots);
+        if let Some(&group) = groups.first()
+            && all_equal(groups)
+            && slots.array_windows().all(|[number, next]| number + 1 == *next)
+        {
+            self.add_piece(group, Piece { number: slots[0], columns: columns.iter().map(Flat::compact).collect() });
+            return Ok(());
+        }
+        columns.extend(numbers.map(|numbers| counted.of_flat(numbers.into_owned())));
         self.log.append(&columns, &counted.of(groups))
     }
 
     fn merge(&mut self, other: &dyn Accumulator, from: &[u32], into: &[u32], _group_count: usize) -> Result<()> {
-        let other = &same_kind::<Self>(other).log;
-        let (rows, groups) = other.select(from, into);
-        self.log.append(&other.take(&rows), &groups)
+        let other = same_kind::<Self>(other);
+        for (from, &into) in from.iter().zip(into) {
+            other.pieces.get(from).into_iter().flatten().for_each(|piece| self.add_piece(into, piece.clone()));
+        }
+        let (rows, groups) = other.log.select(from, into);
+        self.log.append(&other.log.take(&rows), &groups)
     }
 
-    fn finish(self: Box<Self>, group_count: usize) -> Result<Vector> {
-        let (columns, spans) = self.log.into_groups(group_count, self.gather.depends_on_order);
+    fn finish(mut self: Box<Self>, group_count: usize) -> Result<Vector> {
+        let (columns, spans) = self.sorted(group_count)?;
         Ok(Vector::new(self.returns, (self.gather.finish)(&columns, &spans)?))
     }
 
     fn bytes(&self) -> usize {
-        self.log.bytes()
+        self.log.bytes() + self.piece_bytes
     }
 }
 

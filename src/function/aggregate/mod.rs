@@ -8,6 +8,7 @@ mod extreme;
 mod fold;
 mod gather;
 mod list;
+mod log;
 mod method;
 mod moments;
 mod percentile;

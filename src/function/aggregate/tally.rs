@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use hashbrown::HashTable;
 
-use super::gather::{Log, arrays, check_collected};
+use super::gather::arrays;
+use super::log::{Log, check_collected};
 use super::method::{Aggregation, Call, Counted, Method, moves, same_kind};
 use crate::column::hash::{mix, words};
 use crate::column::order::{Direction, compare_rows};
