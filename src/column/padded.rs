@@ -145,6 +145,19 @@ impl<'a> Text<'a> {
         Matches::new(self, needle, 0)
     }
 
+    /// The first of `bytes` where the strings differ or `other` ends, or else their end. Both strings reach their start.
+    #[inline(always)]
+    pub fn first_difference(self, other: Text<'_>, bytes: Range<usize>) -> usize {
+        let (mut at, end) = (bytes.start, bytes.end.min(other.length));
+        loop {
+            let same = matching_bytes(self.window(at), other.window(at)).trailing_ones() as usize;
+            if same < WINDOW || at + WINDOW >= end {
+                return end.min(at + same);
+            }
+            at += WINDOW;
+        }
+    }
+
     /// The order of the two strings' bytes.
     #[inline(always)]
     pub fn compare(self, other: Text<'_>) -> Ordering {
@@ -266,6 +279,8 @@ mod tests {
             assert_eq!(wide.has_at(0, wide_needle), text.starts_with(&needle));
             assert_eq!(wide.has_suffix(wide_needle), text.ends_with(&needle));
             assert_eq!(wide.compare(wide_needle), text.cmp(&needle));
+            let shared = text.bytes().zip(needle.bytes()).take_while(|(a, b)| a == b).count();
+            assert_eq!(wide.first_difference(wide_needle, 0..text.len()), shared);
             assert_eq!(wide.char_count(), text.chars().count());
             let mut copy = Vec::new();
             wide.append_to(&mut copy);

@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 use std::ops::Range;
 
 use crate::column::order::{Direction, float_key};
-use crate::column::{Batch, Flat, Values};
+use crate::column::{Batch, Flat, TextReader, Values, all_equal};
 
 /// From this many rows on, counting beats comparing.
 const RADIX_ROWS: usize = 600;
@@ -50,8 +50,12 @@ pub fn compare(keys: &[SortColumn], left: &Batch, left_row: usize, right: &Batch
 /// The first `limit` rows of a batch in sorted order. The sort is stable.
 pub fn sorted_rows(batch: &Batch, keys: &[SortColumn], limit: usize) -> Vec<u32> {
     let columns: Vec<_> = keys.iter().map(|key| batch.columns[key.position].flat()).collect();
+    fn reader_of(column: &Flat) -> Option<TextReader<'_>> {
+        if let Values::Text(texts) = &column.values { Some(texts.reader()) } else { None }
+    }
     let mut sorter = Sorter {
         keys: columns.iter().zip(keys).map(|(column, key)| (&**column, key.direction)).collect(),
+        readers: columns.iter().map(|column| reader_of(column)).collect(),
         row_bits: usize::BITS - batch.rows.leading_zeros(),
         limit,
         items: (0..batch.rows as u64).collect(),
@@ -66,7 +70,7 @@ pub fn sorted_rows(batch: &Batch, keys: &[SortColumn], limit: usize) -> Vec<u32>
     sorter.items.iter().take(limit).map(|item| (item & row_mask) as u32).collect()
 }
 
-/// Appends word number `depth` of each of `rows`, none of them NULL, for an ascending sort. Lists have no words.
+/// Appends the word at byte `depth` of each of `rows`, none of them NULL, for an ascending sort. Lists have no words.
 #[inline(always)]
 pub fn read_words(column: &Flat, depth: usize, rows: impl Iterator<Item = usize>, words: &mut Vec<u64>) {
     let unsigned = |value: i64| value as u64 ^ 1 << 63;
@@ -85,19 +89,28 @@ pub fn read_words(column: &Flat, depth: usize, rows: impl Iterator<Item = usize>
         Values::Text(texts) => {
             let views = texts.views();
             words.extend(rows.map(|row| {
-                let left = views[row].length().saturating_sub(depth * TEXT_STEP).min(TEXT_STEP + 1);
-                texts.eight_bytes(&views[row], depth * TEXT_STEP).swap_bytes() & !0xFF | left as u64
+                let left = views[row].length().saturating_sub(depth).min(TEXT_STEP + 1);
+                texts.eight_bytes(&views[row], depth).swap_bytes() & !0xFF | left as u64
             }));
         }
         Values::List(_) => words.extend(rows.map(|_| 0)),
     }
 }
 
+/// The byte at which some texts begin to differ, if that is well past `depth`, up to which they agree. Else `depth`.
+fn past_shared_text(reader: &TextReader<'_>, mut rows: impl Iterator<Item = usize>, depth: usize) -> usize {
+    /// A look at every row pays only if it saves this many bytes.
+    const WORTH_SKIPPING: usize = 4;
+    let Some(first) = rows.next().map(|row| reader.get(row)) else { return depth };
+    let narrow = |end, row| Some(first.first_difference(reader.get(row), depth..end)).filter(|end| end - depth >= WORTH_SKIPPING);
+    rows.try_fold(first.len(), narrow).unwrap_or(depth)
+}
+
 /// What a stretch of tied rows is sorted on next.
 #[derive(Clone, Copy)]
 struct Place {
     key: usize,
-    /// The word of that key; `None` until NULLs have been set apart.
+    /// The byte of that key at which the word starts; `None` until NULLs have been set apart.
     depth: Option<usize>,
 }
 
@@ -109,6 +122,8 @@ impl Place {
 
 struct Sorter<'a> {
     keys: Vec<(&'a Flat, Direction)>,
+    /// For each key that is text.
+    readers: Vec<Option<TextReader<'a>>>,
     row_bits: u32,
     limit: usize,
     /// A row in the low `row_bits`, and above it the bits that it was last sorted on.
@@ -135,27 +150,32 @@ impl Sorter<'_> {
         let rows = self.items[stretch.clone()].iter().map(|item| (item & row_mask) as usize);
         self.words.clear();
         let validity = column.validity.as_deref().filter(|_| place.depth.is_none());
-        let depth = place.depth.unwrap_or(0);
+        let mut depth = place.depth.unwrap_or(0);
+        if let (None, Some(reader)) = (validity, &self.readers[place.key]) {
+            depth = past_shared_text(reader, rows.clone(), depth);
+        }
         match (validity, &column.values) {
             (Some(validity), _) => self.words.extend(rows.map(|row| u64::from(validity[row] == direction.nulls_first))),
             (None, Values::List(_)) => return self.refine_by_comparing(stretch, place),
             (None, _) => read_words(column, depth, rows, &mut self.words),
         }
-        let whole_word = self.sort_on_words(stretch.clone(), direction.descending && validity.is_none());
+        let all_tie = all_equal(&self.words);
+        let whole_word = all_tie || self.sort_on_words(stretch.clone(), direction.descending && validity.is_none());
 
         let mut start = stretch.start;
         while start < stretch.end {
             let first = self.items[start];
-            let ties = self.items[start..stretch.end].iter().take_while(|&item| item ^ first <= row_mask).count();
+            let rest = &self.items[start..stretch.end];
+            let ties = if all_tie { rest.len() } else { rest.iter().take_while(|&item| item ^ first <= row_mask).count() };
             if ties > 1 {
                 let row = (first & row_mask) as usize;
                 let next_depth = match (validity, &column.values) {
                     (Some(validity), _) => validity[row].then_some(0),
                     _ if !whole_word => Some(depth),
                     (_, Values::Text(texts)) => {
-                        (texts.views()[row].length() > (depth + 1) * TEXT_STEP).then_some(depth + 1)
+                        (texts.views()[row].length() > depth + TEXT_STEP).then_some(depth + TEXT_STEP)
                     }
-                    (_, Values::I128(_)) => (depth == 0).then_some(1),
+                    (_, Values::I128(_)) => (depth == 0).then_some(size_of::<u64>()),
                     _ => None,
                 };
                 self.schedule(
