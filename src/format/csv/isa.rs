@@ -2,6 +2,8 @@
 
 use std::mem::MaybeUninit;
 
+use bytemuck::Pod;
+
 use super::spans::fill;
 use crate::column::selection::{SET_BITS, pack_flags};
 use crate::runtime::simd::{self, Level};
@@ -11,11 +13,17 @@ pub const TILE: usize = 64;
 
 /// An instruction set. Holding a value of the type proves that this CPU has it.
 pub trait Isa: Copy {
+    /// A record of whether something was seen, but not where. That costs less than a mask. It starts as zero.
+    type Seen: Pod;
+
     /// Sets bit `i` of `mask` where `bytes[i]` is one of `wanted`.
     fn find<const N: usize>(self, bytes: &[u8; 64], wanted: [u8; N], mask: &mut u64);
 
-    /// Not zero if any byte is outside ASCII.
-    fn non_ascii(self, bytes: &[u8; 64]) -> u64;
+    fn watch_for(self, bytes: &[u8; 64], wanted: u8, seen: &mut Self::Seen);
+
+    fn watch_for_non_ascii(self, bytes: &[u8; 64], seen: &mut Self::Seen);
+
+    fn has_seen(self, seen: Self::Seen) -> bool;
 
     /// Writes `base` plus the position of each set bit to the front of `out`, and gives their number. `out` has 16
     /// slots to spare. `each_mask` is called along the way, with the index of each mask.
@@ -89,6 +97,8 @@ pub fn run<K: Kernel>(level: Level, kernel: K) -> K::Output {
 struct Portable;
 
 impl Isa for Portable {
+    type Seen = u8;
+
     #[inline(always)]
     fn find<const N: usize>(self, bytes: &[u8; 64], wanted: [u8; N], mask: &mut u64) {
         let mut flags = [false; 64];
@@ -99,8 +109,18 @@ impl Isa for Portable {
     }
 
     #[inline(always)]
-    fn non_ascii(self, bytes: &[u8; 64]) -> u64 {
-        bytemuck::cast::<_, [u64; 8]>(*bytes).iter().fold(0, |all, word| all | word) & 0x8080_8080_8080_8080
+    fn watch_for(self, bytes: &[u8; 64], wanted: u8, seen: &mut u8) {
+        *seen |= bytes.iter().fold(0, |any, &byte| any | u8::from(byte == wanted));
+    }
+
+    #[inline(always)]
+    fn watch_for_non_ascii(self, bytes: &[u8; 64], seen: &mut u8) {
+        *seen |= u8::from(!bytes.is_ascii());
+    }
+
+    #[inline(always)]
+    fn has_seen(self, seen: u8) -> bool {
+        seen != 0
     }
 }
 
@@ -127,11 +147,28 @@ mod x86 {
     struct Avx2(());
 
     impl Isa for Avx2 {
+        /// The high bit of any byte.
+        type Seen = __m256i;
+
         #[inline(always)]
-        fn non_ascii(self, bytes: &[u8; 64]) -> u64 {
+        fn watch_for(self, bytes: &[u8; 64], wanted: u8, seen: &mut __m256i) {
+            for half in bytemuck::cast::<_, [__m256i; 2]>(*bytes) {
+                // SAFETY: `self` proves AVX2.
+                *seen = unsafe { _mm256_or_si256(*seen, _mm256_cmpeq_epi8(half, _mm256_set1_epi8(wanted as i8))) };
+            }
+        }
+
+        #[inline(always)]
+        fn watch_for_non_ascii(self, bytes: &[u8; 64], seen: &mut __m256i) {
             let [low, high]: [__m256i; 2] = bytemuck::cast(*bytes);
             // SAFETY: `self` proves AVX2.
-            u64::from(unsafe { _mm256_movemask_epi8(_mm256_or_si256(low, high)) } as u32)
+            *seen = unsafe { _mm256_or_si256(*seen, _mm256_or_si256(low, high)) };
+        }
+
+        #[inline(always)]
+        fn has_seen(self, seen: __m256i) -> bool {
+            // SAFETY: `self` proves AVX2.
+            unsafe { _mm256_movemask_epi8(seen) != 0 }
         }
 
         #[inline(always)]
@@ -155,10 +192,24 @@ mod x86 {
     struct Avx512(());
 
     impl Isa for Avx512 {
+        type Seen = u64;
+
         #[inline(always)]
-        fn non_ascii(self, bytes: &[u8; 64]) -> u64 {
+        fn watch_for(self, bytes: &[u8; 64], wanted: u8, seen: &mut u64) {
+            let mut mask = 0;
+            self.find(bytes, [wanted], &mut mask);
+            *seen |= mask;
+        }
+
+        #[inline(always)]
+        fn watch_for_non_ascii(self, bytes: &[u8; 64], seen: &mut u64) {
             // SAFETY: `self` proves AVX-512BW, and `bytes` is one load wide.
-            unsafe { _mm512_movepi8_mask(_mm512_loadu_si512(bytes.as_ptr().cast())) }
+            *seen |= unsafe { _mm512_movepi8_mask(_mm512_loadu_si512(bytes.as_ptr().cast())) };
+        }
+
+        #[inline(always)]
+        fn has_seen(self, seen: u64) -> bool {
+            seen != 0
         }
 
         #[inline(always)]

@@ -8,6 +8,8 @@
 
 use std::ops::Range;
 
+use bytemuck::Zeroable;
+
 use super::dialect::{Dialect, is_line_end};
 use super::index::{Features, Index};
 use super::isa::{Isa, Kernel, TILE};
@@ -145,16 +147,31 @@ impl Tile {
         let (space, tab) =
             (if separator == b' ' { b'\t' } else { b' ' }, if separator == b'\t' { b' ' } else { b'\t' });
         let count = length.div_ceil(64).min(TILE);
-        let mut non_ascii = 0;
-        for (at, window) in (1..).zip(&bytes.as_chunks().0[..count]) {
+        let windows = &bytes.as_chunks().0[..count];
+        // Making masks is what takes the time, so quotes and returns are only watched for until the first comes.
+        let Features { quotes: expects_quotes, returns: expects_returns, .. } = self.features;
+        let (mut unexpected, mut non_ascii) = (Zeroable::zeroed(), Zeroable::zeroed());
+        for (at, window) in (1..).zip(windows) {
             prefetch(bytes.as_ptr().wrapping_add(AHEAD + (at - 1) * 32));
             let window: &[u8; 64] = &{ *window };
             isa.find(window, [separator], &mut self.separators[at]);
             isa.find(window, *b"\n", &mut self.feeds[at]);
-            isa.find(window, *b"\r", &mut self.returns[at]);
-            isa.find(window, [quote], &mut self.quotes[at]);
             isa.find(window, [space, tab], &mut self.blanks[at]);
-            non_ascii |= isa.non_ascii(window);
+            match expects_returns {
+                true => isa.find(window, *b"\r", &mut self.returns[at]),
+                false => isa.watch_for(window, b'\r', &mut unexpected),
+            }
+            match expects_quotes {
+                true => isa.find(window, [quote], &mut self.quotes[at]),
+                false => isa.watch_for(window, quote, &mut unexpected),
+            }
+            isa.watch_for_non_ascii(window, &mut non_ascii);
+        }
+        if isa.has_seen(unexpected) {
+            for (at, window) in (1..).zip(windows) {
+                isa.find(window, *b"\r", &mut self.returns[at]);
+                isa.find(window, [quote], &mut self.quotes[at]);
+            }
         }
         self.feeds[TILE + 1] = u64::from(bytes[length] == b'\n');
         if length < TILE_BYTES {
@@ -165,7 +182,7 @@ impl Tile {
             }
         }
         if let Some(escape) = dialect.escape {
-            for (at, window) in (1..).zip(&bytes.as_chunks().0[..count]) {
+            for (at, window) in (1..).zip(windows) {
                 let mut escapes = 0;
                 isa.find(window, [escape], &mut escapes);
                 self.quotes[at] &= !escaped(escapes, &mut self.escapes_next);
@@ -177,7 +194,7 @@ impl Tile {
         }
         let has_quotes = dialect.quote.is_some() && any(&self.quotes);
         self.features.quotes |= has_quotes;
-        self.features.non_ascii |= non_ascii != 0;
+        self.features.non_ascii |= isa.has_seen(non_ascii);
         has_quotes || self.quoted | self.closing_quotes[0] >> 63 != 0
     }
 
