@@ -111,8 +111,7 @@ impl ColumnReader {
                 }
             }
         }
-        // Numbers are no larger than their codes once a kernel has gathered them, so only text stays coded.
-        if *data_type == DataType::String && values.is_empty() && !codes.is_empty() {
+        if leaf.lists.is_empty() && values.is_empty() && !codes.is_empty() {
             return Ok(self.dictionary_for(&codes)?.vector(codes, &levels, leaf));
         }
         values.extend(self.look_up(&codes)?);
@@ -233,7 +232,9 @@ impl Dictionary {
 
     fn vector(&self, mut codes: Vec<u32>, levels: &Levels, leaf: &Leaf) -> Vector {
         if codes.len() >= levels.definitions.len() {
-            return self.with_null.get().unwrap_or(&self.entries).refer(&codes.into());
+            // Batches of text gain from sharing one dictionary.
+            let shared = self.with_null.get().filter(|entries| *entries.data_type() == DataType::String);
+            return shared.unwrap_or(&self.entries).refer(&codes.into());
         }
         let with_null = self.with_null.get_or_init(|| {
             let mut entries = Flat::clone(self.entries.stored());

@@ -12,7 +12,7 @@ use hashbrown::hash_map::Entry;
 use super::column::{ColumnReader, SharedDictionary};
 use super::content::{Content, Pages, tail};
 use super::source::{MatchedFile, Origin, Source};
-use crate::column::Vector;
+use crate::column::{DataType, Form, Vector};
 use crate::error::{Error, Result};
 use crate::format::prune::{Bounds, Pruner};
 use crate::format::table::{Chunk, Reader, Scan};
@@ -234,6 +234,9 @@ impl Chunk for (&Source, &mut Position) {
             let named = Error::of_kind(error.kind(), message).in_file(&position.group.matched.file.path);
             error.help().into_iter().fold(named, Error::hint)
         })?;
-        Ok(selection.map_or_else(|| vector.clone(), |rows| vector.take(rows)))
+        let vector = selection.map_or_else(|| vector.clone(), |rows| vector.take(rows));
+        // Numbers are no larger than their codes once a kernel has gathered them, so only text stays coded.
+        let is_coded_number = matches!(vector.form(), Form::Dictionary(_)) && *vector.data_type() != DataType::String;
+        Ok(if is_coded_number { vector.flattened() } else { vector })
     }
 }
