@@ -1,6 +1,9 @@
 //! Evaluates a costly expression of one column once for each distinct value, for as long as those are few.
 //!
 //! Exports repeat their dates, codes and names endlessly, and looking one up is cheaper than parsing it again.
+//! A dictionary has done the looking up already, so there even a cheap function of text is worth remembering.
+
+use std::sync::Arc;
 
 use super::keys::KeyIndex;
 use crate::column::{Batch, DataType, Flat, Form, Physical, Vector};
@@ -26,7 +29,7 @@ impl CostlyParts {
         let column =
             expr.sole_column().filter(|column| matches!(column.data_type.physical(), Physical::I64 | Physical::Text));
         match column.map(|column| column.id) {
-            _ if expr.cost() < 2 * Expr::TEXT_COST => {}
+            _ if expr.cost() < Expr::TEXT_COST => {}
             Some(ColumnId(position)) if !expr.is_volatile() => {
                 let column = Column {
                     id: ColumnId(width + self.parts.len()),
@@ -45,12 +48,7 @@ impl CostlyParts {
 
     /// One worker's memos.
     pub fn memos(&self) -> Memos<'_> {
-        Memos(
-            self.parts
-                .iter()
-                .map(|(expr, position)| Memo { expr, position: *position, state: State::Unused })
-                .collect(),
-        )
+        Memos(self.parts.iter().map(|(expr, position)| Memo::new(expr, *position)).collect())
     }
 }
 
@@ -71,6 +69,15 @@ struct Memo<'a> {
     expr: &'a Expr,
     position: usize,
     state: State,
+    entries: Option<Entries>,
+}
+
+/// The dictionary that the last batches have shared.
+struct Entries {
+    stored: Arc<Flat>,
+    rows: usize,
+    /// Made once the rows have paid for it. An error may come of an entry that no row has, so then the rows decide.
+    results: Option<Result<Vector>>,
 }
 
 enum State {
@@ -88,9 +95,32 @@ struct Known {
     rows: usize,
 }
 
-impl Memo<'_> {
+impl<'a> Memo<'a> {
+    fn new(expr: &'a Expr, position: usize) -> Self {
+        let state = if expr.cost() < 2 * Expr::TEXT_COST { State::GivenUp } else { State::Unused };
+        Self { expr, position, state, entries: None }
+    }
+
+    /// The result for each entry of a dictionary.
+    fn of_entries(&mut self, column: &Vector) -> Option<&Vector> {
+        let stored = column.stored();
+        self.entries.take_if(|entries| !Arc::ptr_eq(&entries.stored, stored));
+        let entries = self.entries.get_or_insert_with(|| Entries { stored: stored.clone(), rows: 0, results: None });
+        entries.rows += column.len();
+        if stored.len() > MOST_VALUES.min(2 * entries.rows) {
+            return None;
+        }
+        let all = || Batch::new(vec![Vector::new(column.data_type().clone(), Flat::clone(stored))], stored.len());
+        entries.results.get_or_insert_with(|| self.expr.evaluate(&all())).as_ref().ok()
+    }
+
     fn evaluate(&mut self, input: Batch) -> Result<Vector> {
         let column = &input.columns[0];
+        if let Form::Dictionary(codes) = column.form()
+            && let Some(results) = self.of_entries(column)
+        {
+            return Ok(results.refer(codes));
+        }
         if matches!(self.state, State::Unused) {
             self.state = State::Kept(Box::new(Known::new(column.data_type(), self.expr.data_type())));
         }
