@@ -4,7 +4,7 @@
 //! and means that a worker which waits (for a slow pipe, say) never holds up another session.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, LazyLock, Mutex, Weak};
 use std::thread;
 
 use super::confinement::Confinement;
@@ -43,8 +43,10 @@ pub struct Runtime {
 
 impl Default for Runtime {
     fn default() -> Self {
+        /// Finding this out reads several files.
+        static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
         Self {
-            threads: thread::available_parallelism().map_or(1, usize::from),
+            threads: *CORES,
             batch_rows: BATCH_ROWS,
             always_spill: false,
             memory: MemoryBudget::new(usize::MAX),

@@ -62,6 +62,8 @@ impl Launcher {
             ["stoa.py", "socket", "log", "catalog"].map(|name| folder.path().join(name));
         fs::write(&script, DRIVER)?;
         let (listener, log) = (UnixListener::bind(&socket)?, File::create(log)?);
+        #[cfg(target_os = "linux")]
+        crate::allocator::allow_huge_pages();
         let mut command = Command::new(&self.program);
         // Stoa names every table by its folder, so no metastore is opened or changed.
         command

@@ -1,9 +1,9 @@
 //! The `stoa` command. It uses only the library's public interface.
 
+#[cfg(target_os = "linux")]
+mod allocator;
 mod arguments;
 mod demo;
-#[cfg(target_os = "linux")]
-mod huge_pages;
 mod inert;
 mod launcher;
 mod listing;
@@ -17,16 +17,18 @@ mod spark;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+#[cfg(target_os = "linux")]
+use allocator::Allocator;
 use arguments::{Arguments, Command, misuse};
 use clap::CommandFactory;
+#[cfg(not(target_os = "linux"))]
+use mimalloc::MiMalloc as Allocator;
 use stoa::{ErrorKind, Result};
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: Allocator = Allocator;
 
 fn main() -> ExitCode {
-    #[cfg(target_os = "linux")]
-    huge_pages::defer();
     let outcome = run(Arguments::from_environment());
     progress::aside(|| ());
     match outcome {
