@@ -17,6 +17,7 @@ pub mod parse;
 mod pattern;
 pub mod print;
 pub mod selection;
+pub mod sort;
 mod stride;
 mod text;
 mod types;

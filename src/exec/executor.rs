@@ -11,10 +11,11 @@ use super::ordered::{self, Collected};
 use super::pipeline::{Sink, Stream};
 use super::profile::{Meter, Profile, Tally};
 use super::rowwise::{Expand, Explode, Exploded, Filter, Pick, Project};
-use super::scan::scan;
-use super::sort::{SortColumn, sort, top_k};
+use super::scan::{ColumnCutoff, scan};
+use super::sort::{Cutoff, TopK, sort};
 use super::window::{Window, WindowArgument, WindowOutput};
 use crate::column::Batch;
+use crate::column::sort::SortColumn;
 use crate::error::Result;
 use crate::expr::{Column, Expr};
 use crate::format::Writer;
@@ -46,6 +47,8 @@ struct Executor<'a> {
     shared: HashMap<*const SharedPlan, Arc<Collected>>,
     /// Whether the nearest blocking operator above, or else the result, shows the order of the rows.
     order_shows: bool,
+    /// What a sort with a limit has for the scan right below it.
+    cutoff: Option<ColumnCutoff>,
     profile: Profile,
     /// The tally of the node being turned into a stream, when measuring.
     measuring: Option<Arc<Tally>>,
@@ -53,7 +56,14 @@ struct Executor<'a> {
 
 impl<'a> Executor<'a> {
     fn new(runtime: &'a Runtime) -> Self {
-        Self { runtime, shared: HashMap::new(), order_shows: true, profile: Profile::default(), measuring: None }
+        Self {
+            runtime,
+            shared: HashMap::new(),
+            order_shows: true,
+            cutoff: None,
+            profile: Profile::default(),
+            measuring: None,
+        }
     }
 
     fn stream(&mut self, plan: &'a Plan, wanted: &[Column]) -> Result<Stream<'a>> {
@@ -91,7 +101,7 @@ impl<'a> Executor<'a> {
     fn node(&mut self, plan: &'a Plan, wanted: &[Column]) -> Result<Stream<'a>> {
         let runtime = self.runtime;
         match plan {
-            Plan::Scan(node) => Ok(scan(node, wanted, runtime)),
+            Plan::Scan(node) => Ok(scan(node, wanted, self.cutoff.take(), runtime)),
             Plan::Filter { input, condition } => {
                 let mut layout = Layout::default();
                 let outputs = wanted.iter().map(|column| layout.position(column)).collect();
@@ -157,15 +167,18 @@ impl<'a> Executor<'a> {
         let mut inputs = Inputs::default();
         let outputs: Vec<usize> = wanted.iter().map(|column| inputs.column_position(column)).collect();
         let keys = sort_columns(keys, &mut inputs);
-        let (rows, types) = (self.compute(input, &inputs.exprs)?, inputs.types());
-        match limit {
-            None => sort(rows, &types, &keys, outputs, self.runtime),
-            Some(limit @ ..=TOP_K_ROWS) => top_k(rows, &types, &keys, limit, distinct, &outputs, self.runtime),
-            Some(limit) => {
-                let sorted = sort(rows, &types, &keys, outputs, self.runtime)?;
-                Ok(ordered::limit(sorted, 0, limit, self.runtime)?.into_stream())
-            }
+        let (types, runtime) = (inputs.types(), self.runtime);
+        if let Some(limit @ ..=TOP_K_ROWS) = limit {
+            let (first, exprs) = (keys[0], &inputs.exprs);
+            let cutoff = Arc::new(Cutoff::new(first.direction));
+            let column = scanned_column(input, &exprs[first.position]).filter(|_| !exprs.iter().any(Expr::can_fail));
+            self.cutoff = column.map(|column| (column.id, cutoff.clone()));
+            let top_k = TopK { keys: &keys, limit, distinct, cutoff: &cutoff };
+            return top_k.run(self.compute(input, exprs)?, &types, &outputs, runtime);
         }
+        let sorted = sort(self.compute(input, &inputs.exprs)?, &types, &keys, outputs, runtime)?;
+        let Some(limit) = limit else { return Ok(sorted) };
+        Ok(ordered::limit(sorted, 0, limit, runtime)?.into_stream())
     }
 
     fn window(
@@ -231,6 +244,18 @@ impl<'a> Executor<'a> {
         let wanted: Vec<Column> = wanted.iter().map(|column| shown[&column.id].clone()).collect();
         Ok(Stream::of_tasks(rows.batches.len(), move |task, emit| emit(rows.batch(task)))
             .through(pick(&columns, &wanted)))
+    }
+}
+
+/// The column of a scan that `expr` stands for in `plan`, if rows may be dropped there without hiding an error.
+fn scanned_column<'p>(plan: &'p Plan, expr: &'p Expr) -> Option<&'p Column> {
+    let column = expr.as_column()?;
+    match plan {
+        Plan::Scan(_) => Some(column),
+        Plan::Project { input, columns } if !columns.iter().any(|(_, expr)| expr.can_fail()) => {
+            scanned_column(input, &columns.iter().find(|(made, _)| made.id == column.id)?.1)
+        }
+        _ => None,
     }
 }
 

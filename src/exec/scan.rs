@@ -1,24 +1,35 @@
 //! The scan: filters run one by one on undecoded chunks, and other columns are decoded only for rows that pass.
 
+use std::sync::Arc;
+
 use hashbrown::HashSet;
 
 use super::layout::{Layout, by_id};
 use super::memo::{CostlyParts, Memos};
 use super::pipeline::{Emit, Source, SourceWorker, Stream};
 use super::prune::Condition;
+use super::sort::Cutoff;
 use super::tally::Tally;
 use crate::column::{Batch, Value, Vector, selection};
 use crate::error::{ErrorKind, Result};
-use crate::expr::{Column, Expr};
+use crate::expr::{Column, ColumnId, Expr};
 use crate::format::{Chunk, Reader, Scan};
 use crate::plan::TableScan;
 use crate::runtime::Runtime;
 
-pub fn scan<'a>(node: &'a TableScan, wanted: &[Column], runtime: &'a Runtime) -> Stream<'a> {
+/// A wanted column, and the bound past which its rows are of no use to a sort with a limit.
+pub type ColumnCutoff = (ColumnId, Arc<Cutoff>);
+
+pub fn scan<'a>(
+    node: &'a TableScan,
+    wanted: &[Column],
+    cutoff: Option<ColumnCutoff>,
+    runtime: &'a Runtime,
+) -> Stream<'a> {
     let named = || node.columns.iter().chain(&node.unreturned);
     let index_of = by_id(named().map(|(column, index)| (column, *index)));
     let indexes = |columns: &[Column]| columns.iter().map(|column| index_of[&column.id]).collect::<Vec<_>>();
-    let outputs = indexes(wanted);
+    let (outputs, cutoff) = (indexes(wanted), cutoff.map(|(id, cutoff)| (index_of[&id], cutoff)));
 
     let mut needed_later: HashSet<usize> = outputs.iter().copied().collect();
     let (mut filters, mut conditions) = (Vec::new(), Vec::new());
@@ -39,7 +50,7 @@ pub fn scan<'a>(node: &'a TableScan, wanted: &[Column], runtime: &'a Runtime) ->
     checked.dedup();
     Stream::new(move || {
         let scan = node.table.scan(&checked, Box::new(conditions), runtime)?;
-        Ok(ScanSource { scan, filters, outputs, tally: Tally::of(&*node.table, &checked, runtime) })
+        Ok(ScanSource { scan, filters, cutoff, outputs, tally: Tally::of(&*node.table, &checked, runtime) })
     })
 }
 
@@ -65,6 +76,7 @@ struct ScanFilter {
 struct ScanSource<'a> {
     scan: Box<dyn Scan + 'a>,
     filters: Vec<ScanFilter>,
+    cutoff: Option<(usize, Arc<Cutoff>)>,
     outputs: Vec<usize>,
     tally: Option<Tally>,
 }
@@ -106,7 +118,10 @@ impl SourceWorker for ScanWorker<'_> {
             if let Some(tally) = tally {
                 tally.add_dates(&survivors.batch(&tally.dated)?);
             }
-            emit(survivors.batch(&self.source.outputs)?)
+            if let Some((column, cutoff)) = &self.source.cutoff {
+                survivors.cut_off(*column, cutoff)?;
+            }
+            if survivors.count() == 0 { Ok(()) } else { emit(survivors.batch(&self.source.outputs)?) }
         });
         outcome
             .inspect_err(|error| tally.filter(|_| error.kind() == ErrorKind::Data).into_iter().for_each(Tally::abandon))
@@ -143,14 +158,26 @@ impl Survivors<'_> {
             return Ok(());
         }
         let batch = self.batch(&filter.columns)?;
-        let (passed, count) = (filter.condition.select(&memos.extend(batch.clone())?)?, batch.rows);
+        let passed = filter.condition.select(&memos.extend(batch.clone())?)?;
         self.decoded.retain(|(index, _)| !filter.columns.contains(index));
         let columns = filter.columns.iter().copied().zip(batch.columns);
         self.decoded.extend(columns.zip(&filter.kept).filter_map(|(column, &kept)| kept.then_some(column)));
-        if passed.len() < count {
+        self.keep(passed);
+        Ok(())
+    }
+
+    fn cut_off(&mut self, column: usize, cutoff: &Cutoff) -> Result<()> {
+        let keys = self.batch(&[column])?.columns.remove(0);
+        let contenders = cutoff.contenders(&keys);
+        self.decoded.push((column, keys));
+        contenders.into_iter().for_each(|rows| self.keep(rows));
+        Ok(())
+    }
+
+    fn keep(&mut self, passed: Vec<u32>) {
+        if passed.len() < self.count() {
             self.decoded.iter_mut().for_each(|(_, vector)| *vector = vector.take(&passed));
             self.rows = Some(selection::within(self.rows.as_deref(), passed));
         }
-        Ok(())
     }
 }

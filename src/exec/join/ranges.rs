@@ -4,8 +4,8 @@
 //! so a value's first sort word can stand for it, and a bound that fails to evaluate is simply no bound.
 
 use super::layout::Bounds;
+use crate::column::sort::read_words;
 use crate::column::{Batch, NO_ROW};
-use crate::exec::sort::read_words;
 use crate::expr::Expr;
 
 pub struct Ranges {

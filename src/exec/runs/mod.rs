@@ -13,7 +13,7 @@ mod tape;
 mod writer;
 
 pub use arrange::{Arrangement, PARTS, plan_tasks, stretch, task_rows};
-pub use sequence::Sequence;
+pub use sequence::{Sequence, with_sequence};
 pub use store::Runs;
 pub use tape::Tape;
 pub use writer::{RunWriter, drain};

@@ -1,5 +1,6 @@
 //! Numbers rows in the order of their stream, so that ties are broken alike however the threads ran.
 
+use crate::column::sort::SortColumn;
 use crate::column::{Batch, DataType, Flat, Vector};
 
 /// One worker's count.
@@ -22,4 +23,9 @@ impl Sequence {
         batch.columns.push(Vector::new(Self::TYPE, Flat::new(Vec::from_iter(first..self.next))));
         batch
     }
+}
+
+/// The keys, then the sequence number that follows `columns` other columns.
+pub fn with_sequence(keys: &[SortColumn], columns: usize) -> Vec<SortColumn> {
+    [keys, &[SortColumn::ascending(columns)]].concat()
 }

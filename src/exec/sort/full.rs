@@ -2,11 +2,11 @@
 
 use std::sync::Mutex;
 
-use super::rows::{SortColumn, compare, sorted_rows, with_sequence};
+use crate::column::sort::{SortColumn, compare, sorted_rows};
 use crate::column::{Batch, DataType};
 use crate::error::Result;
 use crate::exec::pipeline::Stream;
-use crate::exec::runs::{Arrangement, PARTS, RunWriter, drain, task_rows};
+use crate::exec::runs::{Arrangement, PARTS, RunWriter, drain, task_rows, with_sequence};
 use crate::runtime::{Runtime, lock};
 
 const PURPOSE: &str = "a sort";

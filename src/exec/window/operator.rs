@@ -4,10 +4,11 @@ use std::sync::Mutex;
 
 use super::calls::{PURPOSE, Window};
 use super::pieces::compute_on_tape;
+use crate::column::sort::{SortColumn, sorted_rows};
 use crate::error::{ErrorKind, Result};
 use crate::exec::pipeline::Stream;
-use crate::exec::runs::{RunWriter, Tape, drain, plan_tasks};
-use crate::exec::sort::{SortColumn, sort, sorted_rows, with_sequence};
+use crate::exec::runs::{RunWriter, Tape, drain, plan_tasks, with_sequence};
+use crate::exec::sort::sort;
 use crate::runtime::{Runtime, lock};
 
 impl<'a> Window<'a> {

@@ -7,6 +7,7 @@ use hashbrown::HashMap;
 use super::log::{Log, check_collected};
 use super::method::{Aggregation, Call, Counted, Method, same_kind};
 use crate::column::order::Direction;
+use crate::column::sort::Sorter;
 use crate::column::{DataType, Flat, ListSpan, Lists, TextBuilder, Value, Vector, all_equal};
 use crate::error::{Error, ErrorKind, Result};
 use crate::function::bound::Accumulator;
@@ -177,23 +178,18 @@ pub fn listagg(call: &Call) -> Result<Aggregation> {
 
 /// Joins each stretch of the first column, in the order of the other columns.
 fn join_texts(columns: &[Flat], spans: &[ListSpan], separator: &str, directions: &[Direction]) -> Result<Flat> {
-    let (texts, mut joined, mut rows) = (columns[0].texts(), TextBuilder::new(spans.len()), Vec::new());
+    let (texts, mut joined) = (columns[0].texts(), TextBuilder::new(spans.len()));
+    let mut sorter = Sorter::new(columns[1..].iter().zip(directions.iter().copied()));
     for span in spans {
         let length: usize = texts.views()[span.range()].iter().map(|view| view.length() + separator.len()).sum();
         if length >= TextBuilder::BUFFER_BYTES {
             return Err(Error::of_kind(ErrorKind::Limit, "the result of `listagg` is longer than 1 GB"));
         }
-        rows.clear();
-        rows.extend(span.range());
-        // Stable sorts, from the last key to the first.
-        for (key, direction) in columns[1..].iter().zip(directions).rev() {
-            rows.sort_by(|&a, &b| direction.compare(key, a, key, b));
-        }
         joined.push_with(|out| {
             out.reserve(length);
-            for (index, &row) in rows.iter().enumerate() {
+            for (index, row) in sorter.sort(span.range(), usize::MAX).enumerate() {
                 out.push_str(if index == 0 { "" } else { separator });
-                out.push_str(texts.get(row));
+                out.push_str(texts.get(row as usize));
             }
         });
     }

@@ -6,8 +6,11 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
-use crate::column::order::{Direction, float_key};
-use crate::column::{Batch, Flat, TextReader, Values, all_equal};
+use super::batch::Batch;
+use super::buffer::all_equal;
+use super::flat::{Flat, Values};
+use super::order::{Direction, float_key};
+use super::text::TextReader;
 
 /// From this many rows on, counting beats comparing.
 const RADIX_ROWS: usize = 600;
@@ -29,11 +32,6 @@ impl SortColumn {
     }
 }
 
-/// The keys, then the sequence number that follows `columns` other columns.
-pub fn with_sequence(keys: &[SortColumn], columns: usize) -> Vec<SortColumn> {
-    [keys, &[SortColumn::ascending(columns)]].concat()
-}
-
 /// Compares two rows of flat batches.
 pub fn compare(keys: &[SortColumn], left: &Batch, left_row: usize, right: &Batch, right_row: usize) -> Ordering {
     let by_key = |key: &SortColumn| {
@@ -50,24 +48,8 @@ pub fn compare(keys: &[SortColumn], left: &Batch, left_row: usize, right: &Batch
 /// The first `limit` rows of a batch in sorted order. The sort is stable.
 pub fn sorted_rows(batch: &Batch, keys: &[SortColumn], limit: usize) -> Vec<u32> {
     let columns: Vec<_> = keys.iter().map(|key| batch.columns[key.position].flat()).collect();
-    fn reader_of(column: &Flat) -> Option<TextReader<'_>> {
-        if let Values::Text(texts) = &column.values { Some(texts.reader()) } else { None }
-    }
-    let mut sorter = Sorter {
-        keys: columns.iter().zip(keys).map(|(column, key)| (&**column, key.direction)).collect(),
-        readers: columns.iter().map(|column| reader_of(column)).collect(),
-        row_bits: usize::BITS - batch.rows.leading_zeros(),
-        limit,
-        items: (0..batch.rows as u64).collect(),
-        words: Vec::new(),
-        pending: Vec::new(),
-    };
-    sorter.schedule(0..batch.rows, Place::start_of(0));
-    while let Some((rows, place)) = sorter.pending.pop() {
-        sorter.refine(rows, place);
-    }
-    let row_mask = sorter.row_mask();
-    sorter.items.iter().take(limit).map(|item| (item & row_mask) as u32).collect()
+    let keys = columns.iter().zip(keys).map(|(column, key)| (&**column, key.direction));
+    Sorter::new(keys).sort(0..batch.rows, limit).collect()
 }
 
 /// Appends the word at byte `depth` of each of `rows`, none of them NULL, for an ascending sort. Lists have no words.
@@ -102,7 +84,9 @@ fn past_shared_text(reader: &TextReader<'_>, mut rows: impl Iterator<Item = usiz
     /// A look at every row pays only if it saves this many bytes.
     const WORTH_SKIPPING: usize = 4;
     let Some(first) = rows.next().map(|row| reader.get(row)) else { return depth };
-    let narrow = |end, row| Some(first.first_difference(reader.get(row), depth..end)).filter(|end| end - depth >= WORTH_SKIPPING);
+    let narrow = |end, row| {
+        Some(first.first_difference(reader.get(row), depth..end)).filter(|end| end - depth >= WORTH_SKIPPING)
+    };
     rows.try_fold(first.len(), narrow).unwrap_or(depth)
 }
 
@@ -120,7 +104,8 @@ impl Place {
     }
 }
 
-struct Sorter<'a> {
+/// Sorts stretches of some columns. It keeps its memory from one to the next.
+pub struct Sorter<'a> {
     keys: Vec<(&'a Flat, Direction)>,
     /// For each key that is text.
     readers: Vec<Option<TextReader<'a>>>,
@@ -132,7 +117,27 @@ struct Sorter<'a> {
     pending: Vec<(Range<usize>, Place)>,
 }
 
-impl Sorter<'_> {
+impl<'a> Sorter<'a> {
+    pub fn new(keys: impl IntoIterator<Item = (&'a Flat, Direction)>) -> Self {
+        let reader =
+            |column: &'a Flat| if let Values::Text(texts) = &column.values { Some(texts.reader()) } else { None };
+        let (keys, readers) = keys.into_iter().map(|key| (key, reader(key.0))).unzip();
+        Self { keys, readers, row_bits: 0, limit: 0, items: Vec::new(), words: Vec::new(), pending: Vec::new() }
+    }
+
+    /// The first `limit` of `rows` in sorted order. The sort is stable.
+    pub fn sort(&mut self, rows: Range<usize>, limit: usize) -> impl Iterator<Item = u32> {
+        (self.row_bits, self.limit) = (usize::BITS - rows.end.leading_zeros(), limit);
+        self.items.clear();
+        self.items.extend(rows.start as u64..rows.end as u64);
+        self.schedule(0..rows.len(), Place::start_of(0));
+        while let Some((stretch, place)) = self.pending.pop() {
+            self.refine(stretch, place);
+        }
+        let row_mask = self.row_mask();
+        self.items.iter().take(limit).map(move |item| (item & row_mask) as u32)
+    }
+
     fn row_mask(&self) -> u64 {
         (1 << self.row_bits) - 1
     }
@@ -166,7 +171,8 @@ impl Sorter<'_> {
         while start < stretch.end {
             let first = self.items[start];
             let rest = &self.items[start..stretch.end];
-            let ties = if all_tie { rest.len() } else { rest.iter().take_while(|&item| item ^ first <= row_mask).count() };
+            let ties =
+                if all_tie { rest.len() } else { rest.iter().take_while(|&item| item ^ first <= row_mask).count() };
             if ties > 1 {
                 let row = (first & row_mask) as usize;
                 let next_depth = match (validity, &column.values) {
