@@ -8,7 +8,7 @@ use crate::column::order::compare_rows;
 use crate::column::{Flat, PaddedString, Primitive, Text, Texts, Values, WINDOW};
 use crate::format::parquet::bits::pack;
 use crate::format::parquet::delta::put_deltas;
-use crate::runtime::simd::{matching_bytes, vectorized};
+use crate::runtime::simd::vectorized;
 
 /// Longer text is left out of statistics, which every reader of the file has to parse.
 const MAX_STATISTIC_BYTES: usize = 256;
@@ -54,20 +54,28 @@ pub fn put_plain(values: &Flat, physical: Physical, out: &mut Vec<u8>) {
 
 #[inline(always)]
 fn common_prefix(left: Text<'_>, right: Text<'_>) -> usize {
-    let (length, mut at) = (left.len().min(right.len()), 0);
-    loop {
-        let same = matching_bytes(left.window(at), right.window(at)).trailing_ones() as usize;
-        if same < WINDOW || at + WINDOW >= length {
-            return length.min(at + same);
-        }
-        at += WINDOW;
-    }
+    left.first_difference(right, 0..left.len())
 }
 
 #[inline(always)]
 fn is_before(left: Text<'_>, right: Text<'_>) -> bool {
     let shared = common_prefix(left, right);
     left.as_bytes().get(shared) < right.as_bytes().get(shared)
+}
+
+/// The least and the greatest. Texts that come in order take one comparison each.
+fn text_ends(texts: &Texts) -> Option<Flat> {
+    let reader = texts.reader();
+    let mut texts = (0..texts.views().len()).map(|row| reader.get(row));
+    let [mut least, mut greatest] = [texts.next()?; 2];
+    for text in texts {
+        if !is_before(text, greatest) {
+            greatest = text;
+        } else if is_before(text, least) {
+            least = text;
+        }
+    }
+    Some(Flat::new(Texts::from_iter([least, greatest].map(Text::as_str))))
 }
 
 /// Whether, in a sample, most of each value repeats the start of the one before.
@@ -115,21 +123,16 @@ pub struct Extremes {
 
 impl Extremes {
     pub fn add(&mut self, values: &Flat) {
-        fn ends<T: Copy>(mut values: impl Iterator<Item = T>, is_less: impl Fn(T, T) -> bool) -> Option<[T; 2]> {
-            let first = values.next()?;
-            Some(values.fold([first; 2], |[least, greatest], value| {
-                [
-                    if is_less(value, least) { value } else { least },
-                    if is_less(greatest, value) { value } else { greatest },
-                ]
-            }))
-        }
         fn ordered<T: Primitive>(values: &[T]) -> Option<Flat> {
-            let found = vectorized(
+            let widen = |[least, greatest]: [T; 2], &value: &T| {
+                [if value < least { value } else { least }, if greatest < value { value } else { greatest }]
+            };
+            let first = *values.first()?;
+            let ends = vectorized(
                 #[inline(always)]
-                || ends(values.iter().copied(), |a, b| a < b),
+                || values.iter().fold([first; 2], widen),
             );
-            found.map(|ends| Flat::new(ends.to_vec()))
+            Some(Flat::new(ends.to_vec()))
         }
         let found = match &values.values {
             Values::Bool(values) => ordered(values),
@@ -140,11 +143,7 @@ impl Extremes {
                 // No comparison with a NaN holds, so only those at the start could be taken.
                 ordered(&values[values.iter().take_while(|value| value.is_nan()).count()..])
             }
-            _ => {
-                let reader = values.texts().reader();
-                let found = ends((0..values.len()).map(|row| reader.get(row)), is_before);
-                found.map(|ends| Flat::new(Texts::from_iter(ends.map(Text::as_str))))
-            }
+            _ => text_ends(values.texts()),
         };
         let Some(found) = found else { return };
         let (least, greatest) = self.ends.get_or_insert_with(|| (found.slice(0..1), found.slice(1..2)));
