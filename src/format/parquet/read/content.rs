@@ -11,7 +11,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::runtime::{FileVersion, Watch};
 use crate::storage::{DataFile, Download, Mapped, Object};
 
-/// Pages of the mapping are dropped each time this much has been read, which keeps memory flat.
+/// Pages of the mapping are dropped each time this much has been passed, which keeps memory flat.
 const RELEASE_BYTES: usize = 16 << 20;
 
 /// Enough for most footers, and for all of a small object.
@@ -22,7 +22,7 @@ pub enum Content {
         version: Arc<FileVersion>,
         mapped: Mapped,
         bytes: Arc<Bytes>,
-        bytes_read: AtomicUsize,
+        bytes_passed: AtomicUsize,
     },
     /// The tail is held so that columns which lie in it are not fetched again.
     Object {
@@ -56,7 +56,7 @@ impl Content {
         }
         let version = FileVersion::new(path, &metadata);
         let mapped = Mapped::open(&version).map_err(failed)?;
-        Ok(Self::Mapped { version, bytes: Arc::new(mapped.whole().clone()), mapped, bytes_read: AtomicUsize::new(0) })
+        Ok(Self::Mapped { version, bytes: Arc::new(mapped.whole().clone()), mapped, bytes_passed: AtomicUsize::new(0) })
     }
 
     pub fn size(&self) -> u64 {
@@ -98,9 +98,9 @@ impl Content {
         }
     }
 
-    pub fn count_as_read(&self, count: usize) {
-        if let Self::Mapped { mapped, bytes, bytes_read, .. } = self
-            && bytes_read.fetch_add(count, Relaxed) % RELEASE_BYTES + count >= RELEASE_BYTES
+    pub fn count_as_passed(&self, count: usize) {
+        if let Self::Mapped { mapped, bytes, bytes_passed, .. } = self
+            && bytes_passed.fetch_add(count, Relaxed) % RELEASE_BYTES + count >= RELEASE_BYTES
         {
             mapped.release(0..bytes.len());
         }

@@ -192,8 +192,9 @@ impl Reader for Worker<'_> {
             position.rows = start..rows.end.min(start + step);
             consume(&mut (scan.source, &mut *position))?;
         }
-        let Group { matched, rows: all_rows, bytes, .. } = &*position.group;
-        matched.file.content.count_as_read(bytes / all_rows.div_ceil(rows.len()));
+        // The columns that are not read count too, since a huge page maps its neighbours with it.
+        let (file, morsels) = (&position.group.matched.file, position.group.rows.div_ceil(rows.len()));
+        file.content.count_as_passed(file.content.size() as usize / file.footer.num_row_groups() / morsels);
         Ok(())
     }
 }
