@@ -9,6 +9,7 @@ mod buffer;
 pub mod calendar;
 mod characters;
 pub mod decimal;
+pub mod equal;
 mod flat;
 pub mod hash;
 pub mod order;

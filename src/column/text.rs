@@ -126,15 +126,6 @@ impl Texts {
         self.views.iter().map(|view| unsafe { std::str::from_utf8_unchecked(self.resolve(view)) })
     }
 
-    /// Whether `view` of this column and `other_view` of `other` are the same text.
-    #[inline(always)]
-    pub fn same_text(&self, view: &View, other: &Texts, other_view: &View) -> bool {
-        if view.is_short() {
-            return view == other_view;
-        }
-        view.head() == other_view.head() && self.resolve(view) == other.resolve(other_view)
-    }
-
     /// The eight bytes of `view` from `start` on, the first in the lowest bits, with zeros past the end.
     #[inline(always)]
     pub fn eight_bytes(&self, view: &View, start: usize) -> u64 {
@@ -322,7 +313,8 @@ mod tests {
                 // SAFETY: the source is ASCII.
                 let borrowed = unsafe { Texts::from_views(vec![view], vec![Bytes::from(source)]) };
                 assert_eq!([built.get(0), borrowed.get(0), borrowed.compact().get(0)], [text; 3]);
-                assert!(built.same_text(&built.views()[0], &borrowed, &view), "{text}");
+                let own = built.views()[0];
+                assert!(if own.is_short() { own == view } else { own.head() == view.head() }, "{text}");
             }
         }
     }

@@ -4,9 +4,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::groups::{Grouping, Groups};
+use crate::column::equal::changes;
 use crate::column::{Batch, Vector};
 use crate::error::Result;
-use crate::exec::keys::changes;
 use crate::exec::pipeline::{Emit, Sink, Stream};
 use crate::exec::runs::{Arrangement, RunWriter, Runs, Sequence, plan_tasks, stretch};
 use crate::function::Accumulator;

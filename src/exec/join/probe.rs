@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::layout::{Alone, JoinLayout, Origin};
 use super::table::{Candidates, JoinTable, Summary};
+use crate::column::equal::equal_pairs;
 use crate::column::{Batch, Buffer, DataType, Flat, Form, NO_ROW, Physical, Vector, all_equal, selection};
 use crate::error::{Error, Result};
-use crate::exec::keys::equal_pairs;
 use crate::exec::pipeline::{Emit, Operator, Step};
 use crate::plan::JoinKind;
 use crate::runtime::Runtime;

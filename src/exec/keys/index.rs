@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use super::coder::{Coder, Extent};
 use super::combinations::Combinations;
-use super::equal::equal_pairs;
 use super::map::CodeMap;
+use crate::column::equal::equal_pairs;
 use crate::column::{DataType, Flat, NO_ROW, Vector, selection};
 
 /// The most codes that get a plain array, whose size is then 16 MB.

@@ -6,12 +6,10 @@
 
 mod coder;
 mod combinations;
-mod equal;
 mod index;
 mod map;
 
 pub use crate::column::hash::hash_rows;
 pub use coder::{Coder, Extent};
-pub use equal::{changes, equal_pairs};
 pub use index::KeyIndex;
 pub use map::CodeMap;

@@ -1,9 +1,9 @@
 //! What a window computes, and how it does so for partitions that lie in memory.
 
+use crate::column::equal::changes;
 use crate::column::sort::SortColumn;
 use crate::column::{Batch, DataType, Vector};
 use crate::error::Result;
-use crate::exec::keys::changes;
 use crate::function::{WindowFunction, WindowInput};
 
 pub const PURPOSE: &str = "the rows of one window partition";

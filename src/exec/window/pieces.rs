@@ -7,9 +7,9 @@ use std::ops::Range;
 
 use super::calls::{Window, WindowArgument, WindowOutput};
 use super::running::Running;
+use crate::column::equal::changes;
 use crate::column::{Batch, Vector};
 use crate::error::{Error, ErrorKind, Result};
-use crate::exec::keys::changes;
 use crate::exec::pipeline::Emit;
 use crate::exec::runs::{Tape, task_rows};
 use crate::function::{Reach, Standing, WindowInput};

@@ -9,9 +9,10 @@ use hashbrown::HashTable;
 use super::gather::arrays;
 use super::log::{Log, check_collected};
 use super::method::{Aggregation, Call, Counted, Method, moves, same_kind};
+use crate::column::equal::narrow;
 use crate::column::hash::{mix, words};
-use crate::column::order::{Direction, compare_rows};
-use crate::column::{DataType, Flat, ListSpan, NO_ROW, Values, Vector};
+use crate::column::order::Direction;
+use crate::column::{DataType, Flat, ListSpan, NO_ROW, Values, Vector, selection};
 use crate::error::Result;
 use crate::function::bound::Accumulator;
 
@@ -35,55 +36,48 @@ impl Distinct {
 
     /// The number of each row's pair. No value is NULL.
     fn number(&mut self, values: &Flat, groups: &[u32]) -> Result<Vec<u32>> {
-        let logged = &self.log.columns[0];
-        let (numbers, fresh) = match &values.values {
-            Values::Bool(_) | Values::I64(_) | Values::F64(_) => {
-                look_up(&mut self.table, values, groups, |_, _, _| true)
-            }
-            Values::Text(texts) => {
-                let sources = [logged.texts(), texts].map(|texts| (texts, texts.views()));
-                look_up(&mut self.table, values, groups, |row, is_fresh, other_row| {
-                    let (others, views) = sources[usize::from(is_fresh)];
-                    texts.same_text(&sources[1].1[row], others, &views[other_row])
-                })
-            }
-            _ => look_up(&mut self.table, values, groups, |row, is_fresh, other_row| {
-                compare_rows(values, row, if is_fresh { values } else { logged }, other_row).is_eq()
-            }),
-        };
+        self.number_by(&words(values), values, groups)
+    }
+
+    /// Goes by the words first, and compares the values afterwards, so that their cache misses overlap.
+    fn number_by(&mut self, words: &[u64], values: &Flat, groups: &[u32]) -> Result<Vec<u32>> {
+        let (mut numbers, fresh) = self.look_up(words, groups);
         if !fresh.is_empty() {
-            let fresh_groups: Vec<u32> = fresh.iter().map(|&row| groups[row as usize]).collect();
-            self.log.append(&[values.take(&fresh)], &fresh_groups)?;
+            self.log.append(&[values.take(&fresh)], &selection::within(Some(groups), fresh))?;
+        }
+        if matches!(values.values, Values::Bool(_) | Values::I64(_) | Values::F64(_)) {
+            return Ok(numbers);
+        }
+        let mut equal = vec![true; numbers.len()];
+        narrow(values, &self.log.columns[0], &numbers, &mut equal);
+        if equal.contains(&false) {
+            // A value whose word another has taken tries the next word.
+            let rows = selection::matching(equal.len(), |row| !equal[row]);
+            let words = Vec::from_iter(rows.iter().map(|&row| words[row as usize].wrapping_add(1)));
+            let retried =
+                self.number_by(&words, &values.take(&rows), &selection::within(Some(groups), rows.clone()))?;
+            rows.iter().zip(retried).for_each(|(&row, number)| numbers[row as usize] = number);
         }
         Ok(numbers)
     }
-}
 
-/// Gives the number of each row's pair, and the rows whose pairs are new.
-/// `same_value` compares a row with one of the log or, if its flag is set, with an earlier one of `values`.
-fn look_up(
-    table: &mut HashTable<Pair>,
-    values: &Flat,
-    groups: &[u32],
-    same_value: impl Fn(usize, bool, usize) -> bool,
-) -> (Vec<u32>, Vec<u32>) {
-    let hash = |word: u64, group: u32| mix(u64::from(group).wrapping_mul(0xBF58_476D_1CE4_E5B9), word);
-    let (known, mut fresh, mut numbers) = (table.len(), Vec::<u32>::new(), vec![0; groups.len()]);
-    for (row, ((word, &group), number)) in words(values).into_iter().zip(groups).zip(&mut numbers).enumerate() {
-        let is_same = |pair: &Pair| match (pair.number as usize).checked_sub(known) {
-            _ if pair.word != word || pair.group != group => false,
-            Some(index) => same_value(row, true, fresh[index] as usize),
-            None => same_value(row, false, pair.number as usize),
-        };
-        if let Some(pair) = table.find(hash(word, group), is_same) {
-            *number = pair.number;
-        } else {
-            *number = table.len() as u32;
-            table.insert_unique(hash(word, group), Pair { word, group, number: *number }, |it| hash(it.word, it.group));
-            fresh.push(row as u32);
+    /// The number of each pair of word and group, and the rows whose pairs are new.
+    fn look_up(&mut self, words: &[u64], groups: &[u32]) -> (Vec<u32>, Vec<u32>) {
+        let hash = |word: u64, group: u32| mix(u64::from(group).wrapping_mul(0xBF58_476D_1CE4_E5B9), word);
+        let (table, mut fresh, mut numbers) = (&mut self.table, Vec::new(), vec![0; groups.len()]);
+        for (row, ((&word, &group), number)) in (0..).zip(words.iter().zip(groups).zip(&mut numbers)) {
+            if let Some(pair) = table.find(hash(word, group), |pair| pair.word == word && pair.group == group) {
+                *number = pair.number;
+            } else {
+                *number = table.len() as u32;
+                table.insert_unique(hash(word, group), Pair { word, group, number: *number }, |it| {
+                    hash(it.word, it.group)
+                });
+                fresh.push(row);
+            }
         }
+        (numbers, fresh)
     }
-    (numbers, fresh)
 }
 
 /// Counts the distinct values in a frame that slides forward.
@@ -273,4 +267,18 @@ pub fn mode(call: &Call) -> Result<Aggregation> {
     call.flag(1)?;
     let tally = Tally::Mode(direction.unwrap_or(Direction::ASCENDING));
     Ok(Aggregation::new(call.types(), call.arguments[0].data_type.clone(), tally))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::column::Texts;
+
+    #[test]
+    fn texts_that_share_a_word_get_their_own_numbers() {
+        let mut distinct = Distinct::new(&DataType::String);
+        let mut number = |texts: [&str; 4]| distinct.number_by(&[7; 4], &Flat::new(Texts::from_iter(texts)), &[0; 4]);
+        assert_eq!(number(["a", "a text that is long", "a", "a text that is lonG"]).unwrap(), [0, 1, 0, 2]);
+        assert_eq!(number(["a text that is lonG", "b", "a text that is long", "a"]).unwrap(), [2, 3, 1, 0]);
+    }
 }

@@ -2,8 +2,13 @@
 
 use std::borrow::Cow;
 
-use crate::column::order::{compare_rows, float_key};
-use crate::column::{Flat, STRIDE, Texts, Values, Vector, View, selection};
+use super::flat::{Flat, Values};
+use super::order::{compare_rows, float_key};
+use super::selection;
+use super::stride::STRIDE;
+use super::text::Texts;
+use super::vector::Vector;
+use super::view::View;
 use crate::runtime::simd::prefetch;
 
 /// Keys that take more than this miss the cache, and are fetched so many rows ahead.
@@ -34,7 +39,8 @@ pub fn changes(keys: &[Vector], rows: usize) -> Vec<u32> {
     selection::flagged(&changed)
 }
 
-fn narrow(left: &Flat, right: &Flat, right_rows: &[u32], equal: &mut [bool]) {
+/// Clears the flag of each row of `left` that differs from row `right_rows[row]` of `right`.
+pub fn narrow(left: &Flat, right: &Flat, right_rows: &[u32], equal: &mut [bool]) {
     #[inline(always)]
     fn each<T>(
         sides: (&Flat, &Flat),
