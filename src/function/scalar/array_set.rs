@@ -89,10 +89,12 @@ fn search(call: &Call<'_>, returns: DataType, finish: fn(&Lists, Vec<i64>) -> Fl
         let Lists { spans, elements } = arrays.lists();
         let from_one = |index: Option<usize>| index.map_or(0, |index| index as i64 + 1);
         let positions = match &**elements {
-            Flat { values: Values::I64(integers), validity: None } => {
-                let integers = &**integers;
-                let position = |(span, wanted): (&ListSpan, &i64)| {
-                    from_one(integers[span.range()].iter().position(|element| element == wanted))
+            Flat { values: Values::I64(integers), validity } => {
+                let (integers, validity) = (&**integers, validity.as_deref());
+                let position = |(span, &wanted): (&ListSpan, &i64)| {
+                    from_one(
+                        span.range().position(|at| integers[at] == wanted && validity.is_none_or(|valid| valid[at])),
+                    )
                 };
                 spans.iter().zip(values.slots()).map(position).collect()
             }
