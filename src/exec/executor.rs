@@ -171,7 +171,7 @@ impl<'a> Executor<'a> {
         if let Some(limit @ ..=TOP_K_ROWS) = limit {
             let (first, exprs) = (keys[0], &inputs.exprs);
             let cutoff = Arc::new(Cutoff::new(first.direction));
-            let column = scanned_column(input, &exprs[first.position]).filter(|_| !exprs.iter().any(Expr::can_fail));
+            let column = scanned_column(input, &exprs[first.position]).filter(|_| exprs.iter().all(may_skip_rows));
             self.cutoff = column.map(|column| (column.id, cutoff.clone()));
             let top_k = TopK { keys: &keys, limit, distinct, cutoff: &cutoff };
             return top_k.run(self.compute(input, exprs)?, &types, &outputs, runtime);
@@ -247,16 +247,21 @@ impl<'a> Executor<'a> {
     }
 }
 
-/// The column of a scan that `expr` stands for in `plan`, if rows may be dropped there without hiding an error.
+/// The column of a scan that `expr` stands for in `plan`, if rows may be dropped there unnoticed.
 fn scanned_column<'p>(plan: &'p Plan, expr: &'p Expr) -> Option<&'p Column> {
     let column = expr.as_column()?;
     match plan {
         Plan::Scan(_) => Some(column),
-        Plan::Project { input, columns } if !columns.iter().any(|(_, expr)| expr.can_fail()) => {
+        Plan::Project { input, columns } if columns.iter().all(|(_, expr)| may_skip_rows(expr)) => {
             scanned_column(input, &columns.iter().find(|(made, _)| made.id == column.id)?.1)
         }
         _ => None,
     }
+}
+
+/// Which rows a bound drops depends on timing, so that must neither hide an error nor shift a seeded `rand`.
+fn may_skip_rows(expr: &Expr) -> bool {
+    !expr.can_fail() && !expr.is_volatile()
 }
 
 fn sort_columns(keys: &[SortKey], inputs: &mut Inputs) -> Vec<SortColumn> {

@@ -76,8 +76,8 @@ struct Memo<'a> {
 struct Entries {
     stored: Arc<Flat>,
     rows: usize,
-    /// Made once the rows have paid for it. An error may come of an entry that no row has, so then the rows decide.
-    results: Option<Result<Vector>>,
+    /// Tried once the rows have paid for it.
+    results: Option<Option<Vector>>,
 }
 
 enum State {
@@ -110,8 +110,7 @@ impl<'a> Memo<'a> {
         if stored.len() > MOST_VALUES.min(2 * entries.rows) {
             return None;
         }
-        let all = || Batch::new(vec![Vector::new(column.data_type().clone(), Flat::clone(stored))], stored.len());
-        entries.results.get_or_insert_with(|| self.expr.evaluate(&all())).as_ref().ok()
+        entries.results.get_or_insert_with(|| of_each_entry(self.expr, column)).as_ref()
     }
 
     fn evaluate(&mut self, input: Batch) -> Result<Vector> {
@@ -138,6 +137,19 @@ impl<'a> Memo<'a> {
         }
         results
     }
+}
+
+/// `None` if the results are too large, or on an error, which may come of an entry that no row has.
+fn of_each_entry(expr: &Expr, dictionary: &Vector) -> Option<Vector> {
+    const PIECE_ROWS: usize = 256;
+    let entries = Vector::new(dictionary.data_type().clone(), Flat::clone(dictionary.stored()));
+    let (mut parts, mut bytes) = (Vec::new(), 0);
+    for piece in Batch::new(vec![entries], dictionary.stored().len()).pieces(PIECE_ROWS) {
+        let results = expr.evaluate(&piece).ok()?.flattened();
+        bytes = Some(bytes + results.stored().bytes()).filter(|&bytes| bytes <= MOST_BYTES)?;
+        parts.push(results);
+    }
+    Some(Vector::concat(expr.data_type(), parts.iter()).compact())
 }
 
 impl Known {

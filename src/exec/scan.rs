@@ -50,6 +50,7 @@ pub fn scan<'a>(
     checked.dedup();
     Stream::new(move || {
         let scan = node.table.scan(&checked, Box::new(conditions), runtime)?;
+        let cutoff = cutoff.filter(|_| !scan.decoding_can_fail());
         Ok(ScanSource { scan, filters, cutoff, outputs, tally: Tally::of(&*node.table, &checked, runtime) })
     })
 }

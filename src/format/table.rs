@@ -97,6 +97,11 @@ pub trait Scan: Sync {
     /// Roughly how many morsels there are, so that a small table starts no thread.
     fn morsels(&self) -> usize;
 
+    /// Whether some faults only show when their values are decoded.
+    fn decoding_can_fail(&self) -> bool {
+        false
+    }
+
     /// One worker's reader.
     fn reader(&self) -> Box<dyn Reader + '_>;
 }

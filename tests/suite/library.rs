@@ -152,3 +152,18 @@ fn deep_sql_runs_on_a_small_stack() {
     let results = thread::Builder::new().stack_size(256 << 10).spawn(run).unwrap().join().unwrap();
     assert_eq!(results, [Value::Int(900), Value::Int(200)]);
 }
+
+#[test]
+fn a_limit_hides_no_fault_and_shifts_no_seeded_rand() {
+    let (folder, mut session) = (Folder::with(&[]), Session::new());
+    session.set_threads(1);
+    let [csv, parquet] = ["t.csv", "t.parquet"].map(|name| folder.path(name).display().to_string());
+    let rows = "SELECT id, if(id = 50000, 5000000000, id * 7919 % 1000003) AS v FROM range(60000)";
+    let view = format!("CREATE TEMPORARY VIEW t (id BIGINT, v INT) USING parquet OPTIONS (path '{parquet}')");
+    session.execute(&format!("COPY ({rows}) TO '{csv}'; COPY ({rows}) TO '{parquet}'; {view}")).unwrap();
+    let error = session.execute("SELECT * FROM t ORDER BY id LIMIT 1").unwrap_err();
+    assert!(error.to_string().contains("out of the range"), "{error}");
+
+    let best = |from: &str| format!("SELECT r FROM (SELECT v, rand(1) AS r FROM {from} ORDER BY v DESC LIMIT 1)");
+    assert_eq!(cell(&mut session, &best(&format!("'{csv}'"))), cell(&mut session, &best(&format!("'{parquet}'"))));
+}
