@@ -5,6 +5,7 @@
 mod confinement;
 mod ledger;
 mod memory;
+mod placement;
 mod progress;
 mod resources;
 pub mod simd;

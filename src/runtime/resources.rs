@@ -10,6 +10,7 @@ use std::thread;
 use super::confinement::Confinement;
 use super::ledger::Ledger;
 use super::memory::MemoryBudget;
+use super::placement::Core;
 use super::progress::Monitor;
 use super::sync::lock;
 use super::watch::Watch;
@@ -111,10 +112,19 @@ impl Runtime {
 
     /// Runs `work` once on each thread, but on no more threads than there are `tasks`. The caller is one of them.
     pub fn on_workers<T: Send>(&self, tasks: usize, work: &(dyn Fn() -> T + Sync)) -> Vec<T> {
+        let core = Core::current();
+        let elsewhere = move || {
+            core.leave();
+            work()
+        };
         thread::scope(|scope| {
             // If the system grants fewer threads, those that exist take all the work.
-            let start = |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).ok();
+            let start = |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, elsewhere).ok();
             let others: Vec<_> = (1..self.threads.min(tasks)).map_while(start).collect();
+            if !others.is_empty() {
+                // Those that are queued on this core get their turn to leave it.
+                thread::yield_now();
+            }
             let mut results = vec![work()];
             results
                 .extend(others.into_iter().map(|other| other.join().unwrap_or_else(|p| std::panic::resume_unwind(p))));
