@@ -95,10 +95,13 @@ impl JoinTable {
             let compared = if chains.is_exact() { &[][..] } else { &layout.build.keys };
             layout.payload().chain(compared.iter().copied()).for_each(|position| kept[position] = true);
             let columns = runtime.map(types.iter().enumerate(), |(position, data_type)| {
-                let parts = batches.iter().filter(|_| kept[position]).map(|batch| &batch.columns[position]);
-                let may_be_coded = *data_type == DataType::String && !compared.contains(&position);
-                let coded = may_be_coded.then(|| coded_text(parts.clone(), layout.probe.alone != Alone::None));
-                Ok(coded.flatten().unwrap_or_else(|| Vector::concat(data_type, parts)))
+                let parts =
+                    Vec::from_iter(batches.iter().filter(|_| kept[position]).map(|batch| &batch.columns[position]));
+                let coded = match *data_type == DataType::String && !compared.contains(&position) {
+                    true => coded_text(&parts, layout.probe.alone != Alone::None, runtime)?,
+                    false => None,
+                };
+                Ok(coded.unwrap_or_else(|| Vector::concat(data_type, parts.into_iter())))
             })?;
             (Index::Chains(chains), columns)
         };
@@ -136,7 +139,26 @@ impl JoinTable {
 }
 
 /// All `parts` as a dictionary, if their values are few. Its codes miss the cache less, and later steps profit too.
-fn coded_text<'a>(parts: impl Iterator<Item = &'a Vector>, ends_with_null: bool) -> Option<Vector> {
+fn coded_text(parts: &[&Vector], ends_with_null: bool, runtime: &Runtime) -> Result<Option<Vector>> {
+    const PARTS_IN_SHARE: usize = 32;
+    let shares = runtime.map(parts.chunks(PARTS_IN_SHARE), |parts| Ok(few_texts(parts.iter().copied())))?;
+    let Some(shares) = shares.into_iter().collect::<Option<Vec<_>>>() else { return Ok(None) };
+    let Some((all, translations)) = few_texts(shares.iter().map(|(entries, _)| entries)) else { return Ok(None) };
+    let (mut codes, mut rest) = (Vec::with_capacity(shares.iter().map(|(_, codes)| codes.len()).sum()), &*translations);
+    for (entries, own_codes) in &shares {
+        let translation;
+        (translation, rest) = rest.split_at(entries.len());
+        codes.extend(own_codes.iter().map(|&code| translation[code as usize]));
+    }
+    let mut entries = all.flat().compact();
+    if ends_with_null {
+        entries.append(&Flat::from_values(&DataType::String, &[Value::Null]));
+    }
+    Ok(Some(Vector::new(DataType::String, entries).refer(&codes.into())))
+}
+
+/// The distinct values of all `parts` and the code of each row, unless those values are many.
+fn few_texts<'a>(parts: impl Iterator<Item = &'a Vector>) -> Option<(Vector, Vec<u32>)> {
     let (mut index, mut codes) = (KeyIndex::new(&[DataType::String], None), Vec::new());
     for part in parts {
         codes.extend(index.insert(std::slice::from_ref(part), part.len()));
@@ -144,9 +166,5 @@ fn coded_text<'a>(parts: impl Iterator<Item = &'a Vector>, ends_with_null: bool)
             return None;
         }
     }
-    let mut entries = index.keys()[0].flat().compact();
-    if ends_with_null {
-        entries.append(&Flat::from_values(&DataType::String, &[Value::Null]));
-    }
-    Some(Vector::new(DataType::String, entries).refer(&codes.into()))
+    Some((index.keys().remove(0), codes))
 }
