@@ -69,10 +69,12 @@ impl<'a> Collector<'a> {
         self.memory.resize(bytes)?;
         // These groups stay in memory to the end, so they only get a small share of it.
         self.full = self.runtime.is_large(self.retired_bytes + bytes);
-        let rows_find_groups = (count - before) * 4 <= batch.rows || count * 8 <= self.rows;
+        let has_paid = count * 8 <= self.rows;
+        let rows_find_groups = (count - before) * 4 <= batch.rows || has_paid;
         let is_cheap = bytes <= MOST_BYTES && (self.groups.index.is_direct() || rows_find_groups);
         if count > CACHED_GROUPS * self.runtime.batch_rows && !is_cheap {
-            if is_clustered(&batch.pick(&self.grouping.feeds[feed].keys)) && count * 3 <= self.rows * 2 {
+            // Where keys drift, as the days of a log do, fresh groups will pay as these have.
+            if has_paid || is_clustered(&batch.pick(&self.grouping.feeds[feed].keys)) && count * 3 <= self.rows * 2 {
                 self.retire();
             } else {
                 self.full = true;
