@@ -106,6 +106,7 @@ impl Vector {
             (Form::Constant(_), _) => true,
             (Form::Dictionary(codes), _) => all_equal(codes),
             _ if self.stored.validity.is_some() => false,
+            (_, Values::Bool(values)) => all_equal(values),
             (_, Values::I64(values)) => all_equal(values),
             (_, Values::Text(texts)) => all_equal(texts.views()),
             _ => false,

@@ -3,6 +3,7 @@
 use super::chains::{Chains, required_validity};
 use super::layout::{Alone, JoinLayout};
 use super::ranges::Ranges;
+use crate::column::order::compare_rows;
 use crate::column::{Batch, DataType, Flat, Form, NO_ROW, Value, Vector};
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::keys::KeyIndex;
@@ -97,11 +98,14 @@ impl JoinTable {
             let columns = runtime.map(types.iter().enumerate(), |(position, data_type)| {
                 let parts =
                     Vec::from_iter(batches.iter().filter(|_| kept[position]).map(|batch| &batch.columns[position]));
-                let coded = match *data_type == DataType::String && !compared.contains(&position) {
-                    true => coded_text(&parts, layout.probe.alone != Alone::None, runtime)?,
-                    false => None,
+                let smaller = match constant(&parts, rows) {
+                    _ if compared.contains(&position) => None,
+                    None if *data_type == DataType::String => {
+                        coded_text(&parts, layout.probe.alone != Alone::None, runtime)?
+                    }
+                    constant => constant,
                 };
-                Ok(coded.unwrap_or_else(|| Vector::concat(data_type, parts.into_iter())))
+                Ok(smaller.unwrap_or_else(|| Vector::concat(data_type, parts.into_iter())))
             })?;
             (Index::Chains(chains), columns)
         };
@@ -136,6 +140,13 @@ impl JoinTable {
         };
         Candidates { firsts, rest }
     }
+}
+
+/// All `parts` as a constant, if they repeat one value, as a flag does that marks the rows with a partner.
+fn constant(parts: &[&Vector], rows: usize) -> Option<Vector> {
+    let first = parts.first()?;
+    let agrees = |part: &&Vector| part.is_uniform() && compare_rows(part.stored(), 0, first.stored(), 0).is_eq();
+    parts.iter().all(agrees).then(|| first.slice(0..1).compact().repeat_row(0, rows))
 }
 
 /// All `parts` as a dictionary, if their values are few. Its codes miss the cache less, and later steps profit too.
