@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use super::calls::{PURPOSE, Window};
 use super::pieces::compute_on_tape;
 use crate::column::sort::{SortColumn, sorted_rows};
+use crate::column::{DataType, Physical};
 use crate::error::{ErrorKind, Result};
 use crate::exec::pipeline::Stream;
 use crate::exec::runs::{RunWriter, Tape, drain, plan_tasks, with_sequence};
@@ -17,12 +18,15 @@ impl<'a> Window<'a> {
     }
 
     fn run_partitioned(self, input: Stream<'a>, runtime: &'a Runtime) -> Result<Stream<'a>> {
-        let runs =
-            drain(input, runtime, || RunWriter::by_hash(&self.types, &self.partition, PURPOSE, runtime).numbered())?;
-        let tasks = plan_tasks(runtime, |parts| runs.rows_in(parts));
         let keys: Vec<_> =
             self.partition.iter().copied().map(SortColumn::ascending).chain(self.order.iter().copied()).collect();
-        let keys = with_sequence(&keys, self.types.len());
+        let is_numbered = ties_may_differ(&self.types, &keys);
+        let runs = drain(input, runtime, || {
+            let writer = RunWriter::by_hash(&self.types, &self.partition, PURPOSE, runtime);
+            if is_numbered { writer.numbered() } else { writer }
+        })?;
+        let tasks = plan_tasks(runtime, |parts| runs.rows_in(parts));
+        let keys = if is_numbered { with_sequence(&keys, self.types.len()) } else { keys };
         let sorting = Mutex::new(());
         Ok(Stream::of_tasks(tasks.len(), move |task, emit| match runs.gather(&tasks[task], runtime) {
             Err(error) if error.kind() != ErrorKind::Limit => Err(error),
@@ -57,4 +61,13 @@ impl<'a> Window<'a> {
         let output = self.compute(rows.rows, &|position| rows.columns[position].clone())?;
         Ok(Stream::of_batch(output, memory, runtime))
     }
+}
+
+/// Whether rows with equal keys can be told apart. The two zeros of a double are equal, yet differ.
+fn ties_may_differ(types: &[DataType], keys: &[SortColumn]) -> bool {
+    let is_exact_key = |(position, data_type): (usize, &DataType)| {
+        keys.iter().any(|key| key.position == position)
+            && !matches!(data_type.physical(), Physical::F64 | Physical::List)
+    };
+    !types.iter().enumerate().all(is_exact_key)
 }
