@@ -3,7 +3,7 @@
 use super::flat::{Flat, Lists, Values};
 use super::order::float_key;
 use super::padded::Text;
-use super::stride::Strides;
+use super::stride::each_stride;
 use super::vector::{Form, Vector};
 use super::view::View;
 
@@ -102,9 +102,13 @@ fn add_stride(hash: u64, [a, b, c, d]: [u64; 4]) -> u64 {
 #[inline(always)]
 pub fn text_word(text: Text<'_>) -> u64 {
     let mut hash = SEED;
-    for stride in Strides::over(text.len()) {
-        hash = add_stride(hash, stride.words(text.room()));
-    }
+    each_stride(
+        text.len(),
+        #[inline(always)]
+        |stride| {
+            hash = add_stride(hash, stride.words(text.room()));
+        },
+    );
     hash ^ text.len() as u64
 }
 

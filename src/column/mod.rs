@@ -33,7 +33,7 @@ pub use characters::Characters;
 pub use flat::{Flat, ListSpan, Lists, NO_ROW, Primitive, Values, append_validity};
 pub use padded::{PaddedString, Text};
 pub use pattern::DatePattern;
-pub use stride::{STRIDE, Stride, Strides, WINDOW};
+pub use stride::{STRIDE, Stride, WINDOW, each_stride};
 pub use text::{TextBuilder, TextReader, Texts};
 pub use types::{DataType, Field, IntervalUnit, MAX_PRECISION, Physical};
 pub use value::Value;

@@ -9,7 +9,7 @@ use std::ops::{Deref, Range};
 use bytemuck::cast;
 
 use super::characters::Characters;
-use super::stride::{Strides, WINDOW, read_at};
+use super::stride::{WINDOW, each_stride, read_at};
 use crate::runtime::simd::{Sixteen, high_bits, matching_bytes, repeated};
 
 /// Beyond this length, setting up `memchr`'s searchers pays.
@@ -52,10 +52,14 @@ impl<'a> Text<'a> {
     #[inline(always)]
     pub fn starts(self, room: &[u8]) -> bool {
         let mut differing = 0;
-        for stride in Strides::over(self.length) {
-            let ([a, b], [c, d]) = (stride.windows(self.room), stride.windows(room));
-            differing |= !(matching_bytes(a, c) | matching_bytes(b, d) << WINDOW) & stride.live();
-        }
+        each_stride(
+            self.length,
+            #[inline(always)]
+            |stride| {
+                let ([a, b], [c, d]) = (stride.windows(self.room), stride.windows(room));
+                differing |= !(matching_bytes(a, c) | matching_bytes(b, d) << WINDOW) & stride.live();
+            },
+        );
         differing == 0
     }
 

@@ -66,29 +66,17 @@ impl Stride {
     }
 }
 
-/// Cuts a length into strides. Zero makes one too, which spares loops a test.
-pub struct Strides {
-    start: usize,
-    length: usize,
-}
-
-impl Strides {
-    #[inline(always)]
-    pub fn over(length: usize) -> Self {
-        Self { start: 0, length }
+/// Covers a length with strides. Zero gets one too. Where there are several they are all full, so the last overlaps.
+///
+/// `step` is compiled twice, so mark it `#[inline(always)]`.
+#[inline(always)]
+pub fn each_stride(length: usize, mut step: impl FnMut(Stride)) {
+    if length <= STRIDE {
+        return step(Stride { start: 0, length });
     }
-}
-
-impl Iterator for Strides {
-    type Item = Stride;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<Stride> {
-        let start = self.start;
-        if start > 0 && start >= self.length {
-            return None;
-        }
-        self.start += STRIDE;
-        Some(Stride { start, length: STRIDE.min(self.length - start) })
+    let (mut start, last) = (0, length - STRIDE);
+    while start < length {
+        step(Stride { start: start.min(last), length: STRIDE });
+        start += STRIDE;
     }
 }

@@ -90,9 +90,13 @@ impl Reservation {
         if bytes > self.bytes {
             return self.grow(bytes - self.bytes);
         }
-        self.budget.used.fetch_sub(self.bytes - bytes, Relaxed);
-        self.bytes = bytes;
+        self.shrink(self.bytes - bytes);
         Ok(())
+    }
+
+    pub fn shrink(&mut self, bytes: usize) {
+        self.budget.used.fetch_sub(bytes, Relaxed);
+        self.bytes -= bytes;
     }
 }
 

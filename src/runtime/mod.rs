@@ -17,5 +17,5 @@ pub use ledger::{Entries, Ledger, Period, Periods, Read};
 pub use memory::{MemoryBudget, Reservation};
 pub use progress::{Monitor, Progress, Stage};
 pub use resources::{BATCH_ROWS, Runtime, STACK_BYTES};
-pub use sync::lock;
+pub use sync::{lock, read, write};
 pub use watch::{FileVersion, Watch};

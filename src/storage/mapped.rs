@@ -16,7 +16,7 @@ const HUGE_PAGE: usize = 2 << 20;
 const FAULT_BYTES: usize = 64 << 10;
 
 /// Pages are dropped this many bytes at a time, since each drop interrupts every thread.
-const RELEASE_STEP: usize = 4 * HUGE_PAGE;
+const RELEASE_STEP: usize = 2 * HUGE_PAGE;
 
 struct SharedMap(Arc<GuardedMap>);
 

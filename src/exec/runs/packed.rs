@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::column::{
-    Batch, Buffer, DataType, Flat, STRIDE, Strides, TextBuilder, Texts, Values, Vector, append_validity,
+    Batch, Buffer, DataType, Flat, STRIDE, TextBuilder, Texts, Values, Vector, append_validity, each_stride,
 };
 use crate::exec::keys::Extent;
 use crate::runtime::simd::prefetch_start;
@@ -103,9 +103,13 @@ impl Packed {
         let (reader, out) = (ordered.texts().reader(), &mut bytes[..]);
         for (row, bound) in bounds[1..].iter_mut().enumerate() {
             let text = reader.get(row);
-            for stride in Strides::over(text.len()) {
-                stride.copy(text.room(), out, end + stride.start);
-            }
+            each_stride(
+                text.len(),
+                #[inline(always)]
+                |stride| {
+                    stride.copy(text.room(), out, end + stride.start);
+                },
+            );
             end += text.len();
             *bound = end as u32;
         }

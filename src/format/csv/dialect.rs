@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::column::{STRIDE, Stride, Strides};
+use crate::column::{STRIDE, Stride, each_stride};
 use crate::runtime::simd::matching_any;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,9 +93,13 @@ impl Dialect {
     #[inline(always)]
     pub fn has_escape(&self, room: &[u8], length: usize) -> bool {
         let mut found = 0;
-        for stride in Strides::over(length) {
-            found |= self.escapes_in(room, stride);
-        }
+        each_stride(
+            length,
+            #[inline(always)]
+            |stride| {
+                found |= self.escapes_in(room, stride);
+            },
+        );
         found != 0
     }
 

@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 
 use super::encoder::{Encoder, Layout};
 use crate::column::print::{self, Notation};
-use crate::column::{Batch, DataType, Flat, Form, PaddedString, STRIDE, Strides, Text, Texts, Vector, selection};
+use crate::column::{Batch, DataType, Flat, Form, PaddedString, STRIDE, Text, Texts, Vector, each_stride, selection};
 use crate::format::csv::is_total_label;
 use crate::format::writer::Piece;
 use crate::runtime::simd::matching_any;
@@ -124,10 +124,14 @@ impl Delimited {
             let text = reader.get(row);
             let cell = &mut out[start..start + text.len() + STRIDE];
             let mut splits = 0;
-            for stride in Strides::over(text.len()) {
-                splits |= matching_any(stride.windows(text.room()), specials) & stride.live();
-                stride.copy(text.room(), cell, stride.start);
-            }
+            each_stride(
+                text.len(),
+                #[inline(always)]
+                |stride| {
+                    splits |= matching_any(stride.windows(text.room()), specials) & stride.live();
+                    stride.copy(text.room(), cell, stride.start);
+                },
+            );
             *is_quoted = (splits != 0) | text.is_empty() | (cell[0].min(cell[text.len().saturating_sub(1)]) <= b' ');
             *span = [start, start + text.len()];
             start += text.len();

@@ -1,155 +1,166 @@
-//! Encodes one column of one row group, with a dictionary if its values repeat enough.
+//! One column of one row group: cuts its segments into pages, and writes those once they are encoded.
+//!
+//! Pages hold dictionary codes until the first that cannot, or that would gain nothing by them, and values from then on.
 
-use std::io;
-use std::sync::Arc;
+use std::io::{self, Write};
+use std::sync::{Arc, OnceLock};
 
-use parquet::basic::{Encoding, PageType};
-use parquet::file::metadata::{ColumnChunkMetaData, ColumnChunkMetaDataBuilder};
-use parquet::schema::types::{ColumnDescPtr, ColumnDescriptor};
+use parquet::basic::Encoding;
+use parquet::file::metadata::ColumnChunkMetaData;
+use parquet::schema::types::ColumnDescPtr;
 
-use super::dictionary::Dictionary;
-use super::page::{Codec, Pages};
-use super::stage::{Segment, SharedDictionary, Staged};
-use super::values::{Extremes, put_plain, put_values};
-use crate::column::{Flat, selection};
-use crate::format::parquet::bits::{put_hybrid, put_repeat, width_of};
-use crate::runtime::lock;
+use super::content::Content;
+use super::page::{Codec, Page};
+use super::stage::{Segment, SharedDictionary, Staged, hardly_repeat};
+use super::values::Extremes;
+use crate::column::NO_ROW;
+use crate::runtime::read;
 
 /// A page ends with the batch that brings it to either size. Readers then work on it within their cache.
 const PAGE_ENTRIES: usize = 16 << 10;
 const PAGE_BYTES: usize = 1 << 20;
 
-pub struct EncodedChunk {
-    pub bytes: Vec<u8>,
-    /// The length of the dictionary page, which comes first; zero if there is none.
-    dictionary_bytes: usize,
-    metadata: ColumnChunkMetaDataBuilder,
+/// Where a worker puts a page. It lets go of the slot once it has filled it.
+pub type Slot = Arc<OnceLock<io::Result<(Page, Extremes)>>>;
+
+/// Takes a page to be encoded, and the memory that was staged for it.
+pub type Submit<'a> = &'a mut dyn FnMut(Content, usize) -> Slot;
+
+#[derive(Default)]
+pub struct Chunk {
+    filling: Filling,
+    recoder: Option<Recoder>,
+    dictionary: Option<Slot>,
+    pages: Vec<Slot>,
+    entries: usize,
+    nulls: usize,
 }
 
-impl EncodedChunk {
-    /// The footer's entry for the chunk, once it lies at `offset` in the file.
-    pub fn placed_at(self, offset: usize) -> io::Result<ColumnChunkMetaData> {
-        let metadata = self.metadata.set_dictionary_page_offset((self.dictionary_bytes > 0).then_some(offset as i64));
-        Ok(metadata.set_data_page_offset((offset + self.dictionary_bytes) as i64).build()?)
-    }
+/// The next page, and the sums over its segments.
+#[derive(Default)]
+struct Filling {
+    segments: Vec<Segment>,
+    entries: usize,
+    value_bytes: usize,
+    bytes: usize,
 }
 
-pub fn encode_chunk(segments: &[Segment], column: &ColumnDescPtr, codec: Codec) -> io::Result<EncodedChunk> {
-    let (physical, recoder) = (column.physical_type(), Recoder::new(segments));
-    let (mut pages, mut extremes, mut body) = (Pages::new(codec), Extremes::default(), Vec::new());
-    if let Some(Recoder { entries, .. }) = &recoder {
-        put_plain(entries, physical, &mut body);
-        pages.add(PageType::DICTIONARY_PAGE, Encoding::PLAIN, entries.len(), &body)?;
-        extremes.add(entries);
-    }
-    let dictionary_bytes = pages.bytes.len();
-
-    let mut rest = segments;
-    while !rest.is_empty() {
-        let (mut entries, mut bytes) = (0, 0);
-        let fills_page = |segment: &Segment| {
-            (entries, bytes) = (entries + segment.entries, bytes + segment.value_bytes);
-            entries >= PAGE_ENTRIES || bytes >= PAGE_BYTES
-        };
-        let page;
-        (page, rest) = rest.split_at(rest.iter().position(fills_page).map_or(rest.len(), |last| last + 1));
-        body.clear();
-        put_levels(page, column, entries, &mut body);
-        let encoding = if let Some(recoder) = &recoder {
-            recoder.put_codes(page, &mut body);
-            Encoding::RLE_DICTIONARY
-        } else {
-            let parts: Vec<Flat> = page.iter().map(|segment| segment.values.uncoded()).collect();
-            parts.iter().for_each(|part| extremes.add(part));
-            put_values(&parts, physical, &mut body)
-        };
-        pages.add(PageType::DATA_PAGE, encoding, entries, &body)?;
-    }
-
-    let nulls = segments.iter().map(|segment| segment.entries - segment.values.len()).sum();
-    let metadata = ColumnChunkMetaData::builder(column.clone())
-        .set_compression_codec(codec.into())
-        .set_encodings(pages.encodings)
-        .set_num_values(segments.iter().map(|segment| segment.entries as i64).sum())
-        .set_total_compressed_size(pages.bytes.len() as i64)
-        .set_total_uncompressed_size(pages.uncompressed as i64)
-        .set_statistics(extremes.statistics(physical, nulls));
-    Ok(EncodedChunk { bytes: pages.bytes, dictionary_bytes, metadata })
-}
-
-/// Appends each kind of level that the column has, after its length.
-fn put_levels(page: &[Segment], column: &ColumnDescriptor, entries: usize, out: &mut Vec<u8>) {
-    let mut put = |greatest: i16, levels_of: fn(&Segment) -> &[u8]| {
-        let (start, width) = (out.len(), width_of(greatest as u64));
-        out.extend([0; 4]);
-        if page.iter().all(|segment| levels_of(segment).is_empty()) {
-            put_repeat(greatest as u64, entries, width, out);
-        } else {
-            let mut levels = Vec::with_capacity(entries);
-            for segment in page {
-                let end = levels.len() + segment.entries;
-                levels.extend_from_slice(levels_of(segment));
-                levels.resize(end, greatest as u8);
-            }
-            put_hybrid(&levels, width, out);
+impl Chunk {
+    pub fn add(&mut self, segment: Segment, submit: Submit<'_>) {
+        let page = &mut self.filling;
+        (self.entries, self.nulls) =
+            (self.entries + segment.entries, self.nulls + segment.entries - segment.values.len());
+        page.entries += segment.entries;
+        page.value_bytes += segment.value_bytes;
+        page.bytes += segment.bytes;
+        page.segments.push(segment);
+        if page.entries >= PAGE_ENTRIES || page.value_bytes >= PAGE_BYTES {
+            self.end_page(submit);
         }
-        let length = (out.len() - start - 4) as u32;
-        out[start..start + 4].copy_from_slice(&length.to_le_bytes());
-    };
-    if column.max_rep_level() > 0 {
-        put(column.max_rep_level(), |segment| &segment.repetitions);
     }
-    put(column.max_def_level(), |segment| &segment.definitions);
-}
 
-/// The chunk's own dictionary, and the way to it from each of those that its segments were staged with.
-struct Recoder<'a> {
-    entries: Flat,
-    translations: Vec<(&'a SharedDictionary, Vec<u32>)>,
-}
+    /// The memory of the page that is being filled.
+    pub fn staged_bytes(&self) -> usize {
+        self.filling.bytes
+    }
 
-impl<'a> Recoder<'a> {
-    /// `None` unless all values are coded, and each occurs twice on average.
-    fn new(segments: &'a [Segment]) -> Option<Self> {
-        let coded = |segment: &'a Segment| match &segment.values {
-            Staged::Coded(source, codes) => Some((source, codes)),
-            Staged::Plain(_) => None,
+    pub fn end_page(&mut self, submit: Submit<'_>) {
+        let Filling { segments, bytes, .. } = std::mem::take(&mut self.filling);
+        let Some(first) = segments.first() else { return };
+        if let (Staged::Coded(source, _), []) = (&first.values, &*self.pages) {
+            self.recoder = Some(Recoder { source: source.clone(), translation: Vec::new(), used: Vec::new() });
+        }
+        let content = match self.recoder.as_mut().and_then(|recoder| recoder.recode(&segments)) {
+            Some((codes, entries)) => Content::Codes { segments, codes, entries },
+            None => {
+                self.end_dictionary(submit);
+                Content::Values(segments)
+            }
         };
-        let coded: Vec<_> = segments.iter().map(coded).collect::<Option<_>>()?;
-        let limit = coded.iter().map(|(_, codes)| codes.len()).sum::<usize>() / 2;
-        let (mut merged, mut translations) = (Dictionary::default(), Vec::<(&SharedDictionary, _)>::new());
-        for &(source, _) in &coded {
-            if translations.iter().any(|(known, _)| Arc::ptr_eq(known, source)) {
-                continue;
-            }
-            let mut is_used = vec![false; lock(source).len()];
-            for (_, codes) in coded.iter().filter(|(other, _)| Arc::ptr_eq(other, source)) {
-                codes.iter().for_each(|&code| is_used[code as usize] = true);
-                if !is_used.contains(&false) {
-                    break;
-                }
-            }
-            let used = Some(selection::flagged(&is_used)).filter(|used| used.len() <= limit)?;
-            let values = lock(source).take(&used);
-            let mut translation = vec![0; is_used.len()];
-            used.iter().zip(merged.codes(&values)?).for_each(|(&old, new)| translation[old as usize] = new);
-            translations.push((source, translation));
-        }
-        let pays = (1..=limit).contains(&merged.len());
-        pays.then(|| Self { entries: merged.take(&Vec::from_iter(0..merged.len() as u32)), translations })
+        self.pages.push(submit(content, bytes));
     }
 
-    fn put_codes(&self, page: &[Segment], out: &mut Vec<u8>) {
-        let mut recoded = Vec::with_capacity(page.iter().map(|segment| segment.values.len()).sum());
-        for segment in page {
-            if let Staged::Coded(source, codes) = &segment.values
-                && let Some((_, translation)) = self.translations.iter().find(|(known, _)| Arc::ptr_eq(known, source))
-            {
-                recoded.extend(codes.iter().map(|&code| translation[code as usize]));
-            }
+    fn end_dictionary(&mut self, submit: Submit<'_>) {
+        if let Some(Recoder { source, used, .. }) = self.recoder.take()
+            && !self.pages.is_empty()
+        {
+            self.dictionary = Some(submit(Content::Dictionary(source, used), 0));
         }
-        let width = width_of(self.entries.len() as u64 - 1).max(1);
-        out.push(width as u8);
-        put_hybrid(&recoded, width, out);
+    }
+
+    pub fn end(&mut self, submit: Submit<'_>) {
+        self.end_page(submit);
+        self.end_dictionary(submit);
+    }
+
+    pub fn is_encoded(&mut self) -> bool {
+        self.dictionary.iter_mut().chain(&mut self.pages).all(|slot| Arc::get_mut(slot).is_some())
+    }
+
+    /// Writes an encoded chunk at `offset` in the file, and gives its entry in the footer.
+    pub fn write(
+        self,
+        column: &ColumnDescPtr,
+        codec: Codec,
+        offset: usize,
+        out: &mut dyn Write,
+    ) -> io::Result<ColumnChunkMetaData> {
+        let (mut extremes, mut encodings, mut sizes, mut uncompressed) =
+            (Extremes::default(), vec![Encoding::RLE], Vec::new(), 0);
+        let has_dictionary = self.dictionary.is_some();
+        for slot in self.dictionary.into_iter().chain(self.pages) {
+            let encoded = Arc::into_inner(slot).and_then(OnceLock::into_inner);
+            let (page, of_page) = encoded.ok_or_else(|| io::Error::other("a page was not encoded"))??;
+            out.write_all(&page.bytes)?;
+            extremes.absorb(of_page);
+            encodings.extend(Some(page.encoding).filter(|encoding| !encodings.contains(encoding)));
+            sizes.push(page.bytes.len());
+            uncompressed += page.uncompressed;
+        }
+        let metadata = ColumnChunkMetaData::builder(column.clone())
+            .set_compression_codec(codec.into())
+            .set_encodings(encodings)
+            .set_num_values(self.entries as i64)
+            .set_total_compressed_size(sizes.iter().sum::<usize>() as i64)
+            .set_total_uncompressed_size(uncompressed as i64)
+            .set_statistics(extremes.statistics(column.physical_type(), self.nulls))
+            .set_dictionary_page_offset(has_dictionary.then_some(offset as i64))
+            .set_data_page_offset((offset + if has_dictionary { sizes[0] } else { 0 }) as i64);
+        Ok(metadata.build()?)
+    }
+}
+
+/// The chunk's own dictionary: the entries that it uses of the one that its values were staged with.
+struct Recoder {
+    source: SharedDictionary,
+    /// For each code of the source, the chunk's, or [`NO_ROW`].
+    translation: Vec<u32>,
+    /// The other way round.
+    used: Vec<u32>,
+}
+
+impl Recoder {
+    /// The codes of a page's values, and the entries so far. After a `None`, only `used` is still right.
+    fn recode(&mut self, page: &[Segment]) -> Option<(Vec<u32>, usize)> {
+        let staged = page.iter().map(|segment| match &segment.values {
+            Staged::Coded(source, codes) if Arc::ptr_eq(source, &self.source) => Some(&**codes),
+            _ => None,
+        });
+        let mut codes = staged.collect::<Option<Vec<_>>>()?.concat();
+        self.translation.resize(read(&self.source).len(), NO_ROW);
+        let (before, translation) = (self.used.len(), &mut self.translation[..]);
+        for code in &mut codes {
+            let own = &mut translation[*code as usize];
+            if *own == NO_ROW {
+                *own = self.used.len() as u32;
+                self.used.push(*code);
+            }
+            *code = *own;
+        }
+        if hardly_repeat(self.used.len() - before, codes.len()) {
+            self.used.truncate(before);
+            return None;
+        }
+        Some((codes, self.used.len()))
     }
 }

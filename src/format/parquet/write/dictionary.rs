@@ -25,9 +25,8 @@ const HEADER_BYTES: usize = 8;
 /// How many rows ahead a record is fetched.
 const LOOKAHEAD: usize = 24;
 
-#[derive(Default)]
 pub struct Dictionary {
-    /// Open addressing. The length is zero or a power of two.
+    /// Open addressing. The length is a power of two.
     slots: Vec<u32>,
     layout: Layout,
     /// For each code, the bits of its number, or the hash of its text.
@@ -36,41 +35,61 @@ pub struct Dictionary {
     places: Vec<u32>,
     /// The records, and then a stride's worth of room.
     records: Vec<u8>,
-    /// How many values have been looked up.
-    pub uses: usize,
 }
 
-#[derive(Default)]
 enum Layout {
-    #[default]
     Integers,
     Floats,
     Text,
 }
 
+/// The codes of some values, as far as the dictionary had them.
+pub struct Lookup {
+    pub codes: Vec<u32>,
+    /// Each row that has no code yet, with its word.
+    pub misses: Vec<(u32, u64)>,
+}
+
 impl Dictionary {
+    /// An empty dictionary for values like these. `None` for a layout that is never coded.
+    pub fn for_values(values: &Flat) -> Option<Self> {
+        let layout = match values.values {
+            Values::I64(_) => Layout::Integers,
+            Values::F64(_) => Layout::Floats,
+            Values::Text(_) => Layout::Text,
+            _ => return None,
+        };
+        Some(Self { slots: vec![EMPTY; 256], layout, words: Vec::new(), places: Vec::new(), records: Vec::new() })
+    }
+
     pub fn len(&self) -> usize {
         self.words.len()
     }
 
-    pub fn text_bytes(&self) -> usize {
-        self.records.len()
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.slots) + size_of_val(&*self.words) + size_of_val(&*self.places) + self.records.len()
     }
 
-    /// The code of each value. `None` for a layout that is never coded, or if the dictionary overflows.
-    pub fn codes(&mut self, values: &Flat) -> Option<Vec<u32>> {
-        self.uses += values.len();
-        if self.slots.is_empty() {
-            self.grow();
+    pub fn look_up(&self, values: &Flat) -> Lookup {
+        match self.layout {
+            Layout::Integers => self.look_up_numbers(bytemuck::cast_slice(values.slots::<i64>())),
+            Layout::Floats => self.look_up_numbers(bytemuck::cast_slice(values.slots::<f64>())),
+            Layout::Text => self.look_up_texts(values.texts()),
         }
-        let codes;
-        (self.layout, codes) = match &values.values {
-            Values::I64(values) => (Layout::Integers, self.number_codes(bytemuck::cast_slice(values))),
-            Values::F64(values) => (Layout::Floats, self.number_codes(bytemuck::cast_slice(values))),
-            Values::Text(texts) => (Layout::Text, self.text_codes(texts)),
-            _ => return None,
-        };
-        codes
+    }
+
+    /// Gives a code to each value that a lookup missed. `None` if the dictionary overflows.
+    pub fn complete(&mut self, values: &Flat, Lookup { mut codes, misses }: Lookup) -> Option<Vec<u32>> {
+        let reader = matches!(self.layout, Layout::Text).then(|| values.texts().reader());
+        for (row, word) in misses {
+            codes[row as usize] = match reader.as_ref().map(|reader| reader.get(row as usize)) {
+                Some(text) => (self.find(word, |place| code_at(&self.records, place, text)))
+                    .or_else(|| self.insert_text(word, text))?,
+                None => (self.find(word, |code| (self.words[code as usize] == word).then_some(code)))
+                    .or_else(|| self.insert(word, self.len()))?,
+            };
+        }
+        Some(codes)
     }
 
     /// The entries with these codes.
@@ -93,20 +112,21 @@ impl Dictionary {
         }
     }
 
-    fn number_codes(&mut self, words: &[u64]) -> Option<Vec<u32>> {
+    fn look_up_numbers(&self, words: &[u64]) -> Lookup {
         let (mut codes, known) = (self.likely_places(words), &*self.words);
-        let misses = |(&code, &word): (&u32, &u64)| *known.get(code as usize).unwrap_or(&!word) != word;
-        for row in selection::flagged(&codes.iter().zip(words).map(misses).collect::<Vec<_>>()) {
+        let differs = |(&code, &word): (&u32, &u64)| *known.get(code as usize).unwrap_or(&!word) != word;
+        let mut misses = Vec::new();
+        for row in selection::flagged(&codes.iter().zip(words).map(differs).collect::<Vec<_>>()) {
             let word = words[row as usize];
-            codes[row as usize] = match self.find(word, |code| (self.words[code as usize] == word).then_some(code)) {
-                Some(code) => code,
-                None => self.insert(word, self.len())?,
-            };
+            match self.find(word, |code| (known[code as usize] == word).then_some(code)) {
+                Some(code) => codes[row as usize] = code,
+                None => misses.push((row, word)),
+            }
         }
-        Some(codes)
+        Lookup { codes, misses }
     }
 
-    fn text_codes(&mut self, texts: &Texts) -> Option<Vec<u32>> {
+    fn look_up_texts(&self, texts: &Texts) -> Lookup {
         let (reader, mut hashes) = (texts.reader(), vec![0; texts.views().len()]);
         for (row, hash) in hashes.iter_mut().enumerate() {
             *hash = text_word(reader.get(row));
@@ -121,17 +141,15 @@ impl Dictionary {
             }
             match code_at(records, codes[row], reader.get(row)) {
                 Some(code) => codes[row] = code,
-                None => misses.push(row),
+                None => misses.push((row as u32, hashes[row])),
             }
         }
-        for row in misses {
-            let (text, hash) = (reader.get(row), hashes[row]);
-            codes[row] = match self.find(hash, |place| code_at(&self.records, place, text)) {
-                Some(code) => code,
-                None => self.insert_text(hash, text)?,
-            };
-        }
-        Some(codes)
+        // Some only share their tag with another entry, which is no reason to take the exclusive lock.
+        misses.retain(|&(row, hash)| {
+            let found = self.find(hash, |place| code_at(records, place, reader.get(row as usize)));
+            found.map(|code| codes[row as usize] = code).is_none()
+        });
+        Lookup { codes, misses }
     }
 
     /// For each word, the first place with its tag, or else one that no entry has.
@@ -164,6 +182,11 @@ impl Dictionary {
         self.places.push((start / PLACE_BYTES) as u32);
         let code = self.insert(hash, start / PLACE_BYTES)?;
         self.records.truncate(start);
+        let most = HEADER_BYTES + text.len() + PLACE_BYTES + STRIDE;
+        if self.records.spare_capacity_mut().len() < most {
+            // On huge pages even the room that is never written takes memory, so it grows in small steps.
+            self.records.reserve_exact(most + start / 4);
+        }
         for part in [&code.to_le_bytes(), &(text.len() as u32).to_le_bytes(), text.as_bytes()] {
             self.records.extend_from_slice(part);
         }
@@ -190,7 +213,7 @@ impl Dictionary {
 
     #[cold]
     fn grow(&mut self) {
-        self.slots = vec![EMPTY; (self.slots.len() * 2).max(256)];
+        self.slots = vec![EMPTY; self.slots.len() * 2];
         for code in 0..self.len() {
             self.fill_slot(self.words[code], self.places.get(code).copied().unwrap_or(code as u32));
         }
@@ -236,12 +259,14 @@ mod tests {
     #[test]
     fn texts_that_share_a_hash_get_their_own_codes() {
         let column = |text: &str| Flat::new(Texts::from_iter([text]));
+        let codes =
+            |dictionary: &mut Dictionary, text| dictionary.complete(&column(text), dictionary.look_up(&column(text)));
         for other in ["a text of more than one windoW", "a text", "A text of more than one window"] {
-            let mut dictionary = Dictionary::default();
-            assert_eq!(dictionary.codes(&column("a text of more than one window")), Some(vec![0]));
+            let mut dictionary = Dictionary::for_values(&column("")).unwrap();
+            assert_eq!(codes(&mut dictionary, "a text of more than one window"), Some(vec![0]));
             dictionary.words[0] = text_word(column(other).texts().reader().get(0));
             dictionary.grow();
-            assert_eq!([(); 2].map(|()| dictionary.codes(&column(other))), [Some(vec![1]), Some(vec![1])], "{other}");
+            assert_eq!([(); 2].map(|()| codes(&mut dictionary, other)), [Some(vec![1]), Some(vec![1])], "{other}");
         }
     }
 }

@@ -1,16 +1,17 @@
-//! One file in the making: gathers staged batches into row groups, hands out their columns, and writes the footer.
+//! One file in the making: gathers staged batches into row groups, hands out their pages, and writes the footer.
 
 use std::collections::VecDeque;
 use std::io::{self, Write};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use parquet::file::metadata::{FileMetaData, KeyValue, ParquetMetaData, ParquetMetaDataWriter, RowGroupMetaData};
 use parquet::schema::types::SchemaDescPtr;
 
-use super::chunk::{EncodedChunk, encode_chunk};
+use super::chunk::{Chunk, Slot, Submit};
+use super::content::Content;
 use super::page::Codec;
 use super::schema::schema_of;
-use super::stage::{Segment, Stager, stage_all};
+use super::stage::{Segment, Stager};
 use crate::column::{Batch, Field};
 use crate::error::Result;
 use crate::format::encoder::Encoder;
@@ -20,96 +21,99 @@ use crate::runtime::{Reservation, Runtime, lock};
 
 const MAGIC: &[u8] = b"PAR1";
 
-/// A row group ends at this many rows, or once this much is staged. Each one pays for its dictionaries again.
+/// A row group ends at this many rows, or once it holds this much. Each one pays for its dictionaries again.
 const GROUP_ROWS: usize = 1 << 20;
-const GROUP_BYTES: usize = 48 << 20;
+const GROUP_BYTES: usize = 12 << 20;
 
 /// Even when memory is short, no row group ends below this size.
 const LEAST_GROUP_BYTES: usize = 256 << 10;
+
+/// The pages of a wide table end early, once so much is staged for them.
+const STAGED_BYTES: usize = 4 << 20;
 
 /// Encodes one file. It holds no handle on the file, and allocates next to nothing before it is given rows.
 pub struct ParquetEncoder {
     schema: SchemaDescPtr,
     note: Option<KeyValue>,
     codec: Codec,
-    stagers: Vec<Stager>,
+    stager: Stager,
     runtime: Runtime,
-    /// The columns of full row groups that nobody has begun to encode.
+    /// The pages that nobody has begun to encode.
     tasks: Mutex<VecDeque<Task>>,
     file: Mutex<Progress>,
 }
 
-type Slot = Arc<OnceLock<io::Result<EncodedChunk>>>;
-
 struct Task {
     column: usize,
-    segments: Vec<Segment>,
+    content: Content,
+    /// The memory of its row group, and the part of that which the page is to replace.
+    memory: Arc<Mutex<Reservation>>,
+    staged_bytes: usize,
     encoded: Slot,
 }
 
 struct Progress {
-    /// The segments of each column of the row group that is being filled.
-    filling: Vec<Vec<Segment>>,
-    rows: usize,
-    memory: Reservation,
+    filling: Group,
     /// Full row groups, in order, until they are written.
-    full: VecDeque<FullGroup>,
+    full: VecDeque<Group>,
     written: Vec<RowGroupMetaData>,
     offset: usize,
 }
 
-struct FullGroup {
+struct Group {
     rows: usize,
-    chunks: Vec<Slot>,
-    _memory: Reservation,
+    chunks: Vec<Chunk>,
+    memory: Arc<Mutex<Reservation>>,
+}
+
+impl Group {
+    fn new(columns: usize, runtime: &Runtime) -> Self {
+        let memory = Arc::new(runtime.memory.reservation("a Parquet row group").into());
+        Self { rows: 0, chunks: (0..columns).map(|_| Chunk::default()).collect(), memory }
+    }
 }
 
 impl ParquetEncoder {
     /// Fails if Parquet cannot hold these columns.
     pub fn new(fields: &[Field], codec: Codec, runtime: &Runtime) -> Result<Self> {
-        let progress = Progress {
-            filling: fields.iter().map(|_| Vec::new()).collect(),
-            rows: 0,
-            memory: reservation(runtime),
-            full: VecDeque::new(),
-            written: Vec::new(),
-            offset: MAGIC.len(),
-        };
+        let filling = Group::new(fields.len(), runtime);
         Ok(Self {
             schema: Arc::new(schema_of(fields)?),
             note: schema_note(fields),
             codec,
-            stagers: fields.iter().map(|_| Stager::default()).collect(),
+            stager: Stager::new(fields.len(), runtime.memory.clone()),
             runtime: runtime.clone(),
             tasks: Mutex::default(),
-            file: Mutex::new(progress),
+            file: Mutex::new(Progress { filling, full: VecDeque::new(), written: Vec::new(), offset: MAGIC.len() }),
         })
     }
 
-    fn end_group(&self, file: &mut Progress) {
-        let task = |(column, segments)| Task { column, segments: std::mem::take(segments), encoded: Slot::default() };
-        let mut tasks: Vec<Task> = file.filling.iter_mut().enumerate().map(task).collect();
-        let chunks = tasks.iter().map(|task| task.encoded.clone()).collect();
-        let memory = std::mem::replace(&mut file.memory, reservation(&self.runtime));
-        file.full.push_back(FullGroup { rows: std::mem::take(&mut file.rows), chunks, _memory: memory });
-        // With the largest first, workers end at about the same time.
-        tasks
-            .sort_by_cached_key(|task| std::cmp::Reverse(task.segments.iter().map(|it| it.value_bytes).sum::<usize>()));
-        lock(&self.tasks).extend(tasks);
+    /// Takes a step in each chunk of a row group, and queues the pages that come of it.
+    fn each_chunk(&self, group: &mut Group, mut step: impl FnMut(&mut Chunk, Submit<'_>)) {
+        for (column, chunk) in group.chunks.iter_mut().enumerate() {
+            step(chunk, &mut |content, staged_bytes| {
+                let (encoded, memory) = (Slot::default(), group.memory.clone());
+                lock(&self.tasks).push_back(Task { column, content, memory, staged_bytes, encoded: encoded.clone() });
+                encoded
+            });
+        }
     }
 
-    /// Writes the row groups at the front whose columns are all encoded.
+    fn end_group(&self, file: &mut Progress) {
+        self.each_chunk(&mut file.filling, Chunk::end);
+        let next = Group::new(self.schema.num_columns(), &self.runtime);
+        file.full.push_back(std::mem::replace(&mut file.filling, next));
+    }
+
+    /// Writes the row groups at the front whose pages are all encoded.
     fn write_ready(&self, file: &mut Progress, out: &mut dyn Write) -> io::Result<()> {
-        // A worker lets go of a slot once it has filled it.
-        let is_ready = |group: &mut FullGroup| group.chunks.iter_mut().all(|slot| Arc::get_mut(slot).is_some());
-        while let Some(FullGroup { rows, chunks, .. }) = file.full.pop_front_if(is_ready) {
+        let is_ready = |group: &mut Group| group.chunks.iter_mut().all(Chunk::is_encoded);
+        while let Some(Group { rows, chunks, .. }) = file.full.pop_front_if(is_ready) {
             let (start, mut columns) = (file.offset, Vec::new());
-            for slot in chunks {
-                let chunk = Arc::into_inner(slot).and_then(OnceLock::into_inner);
-                let chunk = chunk.ok_or_else(|| io::Error::other("a column was not encoded"))??;
-                out.write_all(&chunk.bytes)?;
-                let end = file.offset + chunk.bytes.len();
-                columns.push(chunk.placed_at(std::mem::replace(&mut file.offset, end))?);
+            for (chunk, column) in chunks.into_iter().zip(self.schema.columns()) {
+                let written = chunk.write(column, self.codec, file.offset, out)?;
+                file.offset += written.compressed_size() as usize;
+                columns.push(written);
             }
             let group = RowGroupMetaData::builder(self.schema.clone())
                 .set_num_rows(rows as i64)
@@ -121,13 +125,9 @@ impl ParquetEncoder {
     }
 }
 
-fn reservation(runtime: &Runtime) -> Reservation {
-    runtime.memory.reservation("a Parquet row group")
-}
-
 impl Encoder for ParquetEncoder {
     fn encode(&self, batch: &Batch) -> Piece {
-        let segments = stage_all(&self.stagers, &batch.columns);
+        let segments = self.stager.stage(&batch.columns);
         Piece::Staged {
             size: segments.iter().map(|segment| segment.bytes).sum(),
             content: Box::new((batch.rows, segments)),
@@ -141,34 +141,45 @@ impl Encoder for ParquetEncoder {
     fn append(&self, piece: Piece, out: &mut dyn Write) -> io::Result<()> {
         let (file, size) = (&mut *lock(&self.file), piece.size());
         let (rows, segments): (usize, Vec<Segment>) = piece.into_staged();
-        file.filling.iter_mut().zip(segments).for_each(|(column, segment)| column.push(segment));
-        file.rows += rows;
-        file.memory.grow_briefly(size);
+        let (group, mut segments) = (&mut file.filling, segments.into_iter());
+        lock(&group.memory).grow_briefly(size);
+        group.rows += rows;
+        self.each_chunk(group, |chunk, submit| {
+            segments.next().into_iter().for_each(|segment| chunk.add(segment, submit))
+        });
+        if group.chunks.iter().map(Chunk::staged_bytes).sum::<usize>() >= STAGED_BYTES {
+            self.each_chunk(group, Chunk::end_page);
+        }
         // Half of the memory is left to the query.
-        let (staged, memory) = (file.memory.bytes(), &self.runtime.memory);
-        let is_short = staged >= LEAST_GROUP_BYTES && !memory.allows(memory.used().saturating_mul(2));
-        if file.rows >= GROUP_ROWS || staged >= GROUP_BYTES || is_short {
+        let (held, memory) = (lock(&group.memory).bytes(), &self.runtime.memory);
+        let is_short = held >= LEAST_GROUP_BYTES && !memory.allows(memory.used().saturating_mul(2));
+        if group.rows >= GROUP_ROWS || held >= GROUP_BYTES || is_short {
             self.end_group(file);
-            if file.full.len() > 1 || is_short {
-                self.assist();
-            }
+        }
+        // Workers only assist between morsels, and one morsel can give any number of rows.
+        if is_short || lock(&self.tasks).iter().map(|task| task.staged_bytes).sum::<usize>() >= 2 * STAGED_BYTES {
+            self.assist();
         }
         self.write_ready(file, out)
     }
 
     fn assist(&self) {
-        for Task { column, segments, encoded } in std::iter::from_fn(|| lock(&self.tasks).pop_front()) {
-            encoded.get_or_init(|| encode_chunk(&segments, &self.schema.columns()[column], self.codec));
+        for task in std::iter::from_fn(|| lock(&self.tasks).pop_front()) {
+            let encoded =
+                task.encoded.get_or_init(|| task.content.encode(&self.schema.columns()[task.column], self.codec));
+            let mut memory = lock(&task.memory);
+            memory.shrink(task.staged_bytes);
+            memory.grow_briefly(encoded.as_ref().map_or(0, |(page, _)| page.bytes.len()));
         }
     }
 
     fn end(&self, out: &mut dyn Write) -> io::Result<()> {
         let file = &mut *lock(&self.file);
-        if file.rows > 0 {
+        if file.filling.rows > 0 {
             self.end_group(file);
         }
-        let rows = file.full.iter().map(|group| group.rows).sum();
-        self.runtime.for_rows(rows).on_workers(self.stagers.len(), &|| self.assist());
+        let (rows, tasks) = (file.full.iter().map(|group| group.rows).sum(), lock(&self.tasks).len());
+        self.runtime.for_rows(rows).on_workers(tasks, &|| self.assist());
         self.write_ready(file, out)?;
 
         let rows = file.written.iter().map(RowGroupMetaData::num_rows).sum();

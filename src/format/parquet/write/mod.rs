@@ -1,7 +1,8 @@
-//! Writing. Batches are staged on the workers that make them, gathered into row groups in order, and then encoded a
-//! column at a time by whichever workers are free.
+//! Writing. Batches are staged on the workers that make them, and gathered into pages in order. Whichever workers are
+//! free encode those pages, so a row group waits in its compressed form.
 
 mod chunk;
+mod content;
 mod dictionary;
 mod encoder;
 mod page;

@@ -8,6 +8,8 @@ use parquet::basic::{CompressionCodec, Encoding, PageType};
 use crate::error::{Error, Result};
 use crate::format::parquet::bits::put_signed;
 
+const MAX_HEADER_BYTES: usize = 48;
+
 /// How pages are compressed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Codec {
@@ -45,28 +47,20 @@ impl From<Codec> for CompressionCodec {
     }
 }
 
-/// The pages of one column of one row group.
-#[derive(Default)]
-pub struct Pages {
-    codec: Codec,
+/// A dictionary page, or a data page of version 1, as it stands in the file.
+pub struct Page {
     pub bytes: Vec<u8>,
     /// What `bytes` would take without compression.
     pub uncompressed: usize,
-    pub encodings: Vec<Encoding>,
-    scratch: Vec<u8>,
+    pub encoding: Encoding,
 }
 
-impl Pages {
-    pub fn new(codec: Codec) -> Self {
-        Self { codec, encodings: vec![Encoding::RLE], ..Self::default() }
-    }
-
-    /// Adds a dictionary page, or a data page of version 1.
-    pub fn add(&mut self, kind: PageType, encoding: Encoding, entries: usize, body: &[u8]) -> io::Result<()> {
-        let packed = compress(self.codec, body, &mut self.scratch)?;
+impl Page {
+    pub fn new(kind: PageType, encoding: Encoding, entries: usize, body: Vec<u8>, codec: Codec) -> io::Result<Self> {
+        let (body_bytes, packed) = (body.len(), compress(codec, body)?);
         let size = |count: usize| i32::try_from(count).map_err(|_| io::Error::other("a Parquet page is over 2 GB"));
         let mut checksum = flate2::Crc::new();
-        checksum.update(packed);
+        checksum.update(&packed);
 
         // The crate writes no checksums, so the header is spelt out in Thrift's compact protocol. A field starts with
         // a byte that holds how far its number is from the last field's, and its type. A zero ends a struct.
@@ -78,38 +72,29 @@ impl Pages {
                 put_signed(field.into(), out);
             }
         };
-        let (out, start) = (&mut self.bytes, self.uncompressed);
-        let header = out.len();
-        put_fields(&[kind as i32, size(body.len())?, size(packed.len())?, checksum.sum() as i32], out);
+        let mut bytes = Vec::with_capacity(MAX_HEADER_BYTES + packed.len());
+        put_fields(&[kind as i32, size(body_bytes)?, size(packed.len())?, checksum.sum() as i32], &mut bytes);
         let details = [size(entries)?, encoding as i32, Encoding::RLE as i32, Encoding::RLE as i32];
         let (step, details) = if kind == PageType::DICTIONARY_PAGE { (3, &details[..2]) } else { (1, &details[..]) };
-        out.push(step << 4 | STRUCT);
-        put_fields(details, out);
-        out.extend([0, 0]);
+        bytes.push(step << 4 | STRUCT);
+        put_fields(details, &mut bytes);
+        bytes.extend([0, 0]);
 
-        self.uncompressed = start + out.len() - header + body.len();
-        out.extend_from_slice(packed);
-        if !self.encodings.contains(&encoding) {
-            self.encodings.push(encoding);
-        }
-        Ok(())
+        let uncompressed = bytes.len() + body_bytes;
+        bytes.extend(packed);
+        Ok(Self { bytes, uncompressed, encoding })
     }
 }
 
-fn compress<'a>(codec: Codec, body: &'a [u8], scratch: &'a mut Vec<u8>) -> io::Result<&'a [u8]> {
+fn compress(codec: Codec, body: Vec<u8>) -> io::Result<Vec<u8>> {
     match codec {
-        Codec::None => return Ok(body),
-        Codec::Snappy => {
-            scratch.resize(scratch.len().max(snap::raw::max_compress_len(body.len())), 0);
-            let length = snap::raw::Encoder::new().compress(body, scratch)?;
-            return Ok(&scratch[..length]);
-        }
+        Codec::None => Ok(body),
+        Codec::Snappy => Ok(snap::raw::Encoder::new().compress_vec(&body)?),
         Codec::Gzip => {
             let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
-            encoder.write_all(body)?;
-            *scratch = encoder.finish()?;
+            encoder.write_all(&body)?;
+            encoder.finish()
         }
-        Codec::Zstd => *scratch = zstd::bulk::compress(body, zstd::DEFAULT_COMPRESSION_LEVEL)?,
+        Codec::Zstd => zstd::bulk::compress(&body, zstd::DEFAULT_COMPRESSION_LEVEL),
     }
-    Ok(scratch)
 }

@@ -1,18 +1,27 @@
-//! What is kept of a batch until its row group is full: levels, and values or their codes.
+//! What is kept of a batch until its page is full: levels, and values or their codes.
 //!
-//! Values are coded here, while they are still in the cache, so that a row group of repetitive text takes four bytes
-//! a value. These dictionaries outlive row groups; each row group later picks the entries that it uses.
+//! Values are coded here, while they are still in the cache. All threads share a column's dictionary, and it outlives
+//! row groups; each of those picks the entries that it uses.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, RwLock};
 
 use super::dictionary::Dictionary;
 use crate::column::{Flat, Values, Vector, selection};
-use crate::runtime::lock;
+use crate::runtime::{MemoryBudget, lock, read, write};
 
 /// A dictionary is retired at either of these sizes.
 const MAX_ENTRIES: usize = 1 << 17;
-const MAX_TEXT_BYTES: usize = 6 << 20;
+const MAX_BYTES: usize = 8 << 20;
+
+/// The larger ones are also retired once all of a file's take this much together.
+const MAX_BYTES_IN_ALL: usize = 14 << 20;
+
+/// From this size on a dictionary misses the cache, and is given up where differences do as well.
+const MANY_ENTRIES: usize = 4096;
+
+/// So many values show whether a column repeats at all.
+const TRIAL_USES: usize = 16 << 10;
 
 /// A retired dictionary has paid if each entry was used this often.
 const PAYING_USES: usize = 3;
@@ -20,7 +29,7 @@ const PAYING_USES: usize = 3;
 /// After one that has not, so many values go uncoded before the next try.
 const PAUSE_VALUES: usize = 4 << 20;
 
-pub type SharedDictionary = Arc<Mutex<Dictionary>>;
+pub type SharedDictionary = Arc<RwLock<Dictionary>>;
 
 /// One column of one batch.
 pub struct Segment {
@@ -33,7 +42,7 @@ pub struct Segment {
     pub values: Staged,
     /// What the values take uncoded.
     pub value_bytes: usize,
-    /// The memory that the segment holds, with the text that it added to a dictionary.
+    /// The memory that the segment holds.
     pub bytes: usize,
 }
 
@@ -54,38 +63,54 @@ impl Staged {
     pub fn uncoded(&self) -> Flat {
         match self {
             Self::Plain(values) => values.clone(),
-            Self::Coded(dictionary, codes) => lock(dictionary).take(codes),
+            Self::Coded(dictionary, codes) => read(dictionary).take(codes),
         }
     }
 }
 
-/// Stages the batches of one column, on any number of threads.
-#[derive(Default)]
+/// Stages the batches of one file, on any number of threads.
 pub struct Stager {
-    /// The dictionaries that no thread is using, each with its number of uses. More are made only when none is idle.
-    idle: Mutex<Vec<(usize, SharedDictionary)>>,
+    columns: Vec<ColumnState>,
+    /// What the dictionaries in use take.
+    dictionary_bytes: AtomicUsize,
+    memory: Arc<MemoryBudget>,
+}
+
+#[derive(Default)]
+struct ColumnState {
+    current: Mutex<Option<InUse>>,
     /// How many threads are at work on the column.
     busy: AtomicUsize,
     /// How many more values go uncoded.
     pause: AtomicUsize,
 }
 
-/// Stages each column of a batch.
-pub fn stage_all(stagers: &[Stager], columns: &[Vector]) -> Vec<Segment> {
-    // A column that another thread is at waits its turn until the end. A second dictionary would crowd the cache.
-    let pairs = || stagers.iter().zip(columns);
-    let if_free = |(stager, column): (&Stager, _)| (stager.busy.load(Relaxed) == 0).then(|| stager.stage(column));
-    let staged: Vec<_> = pairs().map(if_free).collect();
-    staged
-        .into_iter()
-        .zip(pairs())
-        .map(|(done, (stager, column))| done.unwrap_or_else(|| stager.stage(column)))
-        .collect()
+struct InUse {
+    dictionary: SharedDictionary,
+    /// How many values have been looked up.
+    uses: usize,
+    /// Its part of [`Stager::dictionary_bytes`].
+    bytes: usize,
 }
 
 impl Stager {
-    fn stage(&self, column: &Vector) -> Segment {
-        self.busy.fetch_add(1, Relaxed);
+    pub fn new(columns: usize, memory: Arc<MemoryBudget>) -> Self {
+        Self { columns: (0..columns).map(|_| ColumnState::default()).collect(), dictionary_bytes: 0.into(), memory }
+    }
+
+    /// Stages each column of a batch.
+    pub fn stage(&self, columns: &[Vector]) -> Vec<Segment> {
+        // A column that another thread is at is left until the end, since adding to its dictionary would mean a wait.
+        let pairs = || self.columns.iter().zip(columns);
+        let if_free =
+            |(state, column): (&ColumnState, _)| (state.busy.load(Relaxed) == 0).then(|| self.segment(state, column));
+        let staged: Vec<_> = pairs().map(if_free).collect();
+        let finish = |(done, (state, column)): (Option<_>, _)| done.unwrap_or_else(|| self.segment(state, column));
+        staged.into_iter().zip(pairs()).map(finish).collect()
+    }
+
+    fn segment(&self, state: &ColumnState, column: &Vector) -> Segment {
+        state.busy.fetch_add(1, Relaxed);
         let column = column.flat();
         let (mut repetitions, mut definitions) = (Vec::new(), Vec::new());
         let (scalars, rows) = match (&column.values, &column.validity) {
@@ -104,46 +129,74 @@ impl Stager {
         let scalars = Flat::new(scalars.values.clone());
         let scalars = rows.map_or_else(|| scalars.clone(), |rows| scalars.take(&rows));
         let value_bytes = scalars.bytes();
-        let coded = if value_bytes <= MAX_TEXT_BYTES { self.code(&scalars) } else { None };
-        let (values, held) = coded.unwrap_or_else(|| (Staged::Plain(scalars.compact()), value_bytes));
+        let coded = if value_bytes <= MAX_BYTES { self.code(state, &scalars) } else { None };
+        let held = if coded.is_some() { scalars.len() * size_of::<u32>() } else { value_bytes };
+        let values = coded.unwrap_or_else(|| Staged::Plain(scalars.compact()));
         let bytes = size_of::<Segment>() + repetitions.len() + definitions.len() + held;
-        self.busy.fetch_sub(1, Relaxed);
+        state.busy.fetch_sub(1, Relaxed);
         Segment { entries: column.len().max(definitions.len()), repetitions, definitions, values, value_bytes, bytes }
     }
 
-    /// The coded values, and the memory that they add.
-    fn code(&self, values: &Flat) -> Option<(Staged, usize)> {
+    fn code(&self, state: &ColumnState, values: &Flat) -> Option<Staged> {
         let shorten = |pause: usize| (pause > 0).then(|| pause.saturating_sub(values.len()));
-        if self.pause.try_update(Relaxed, Relaxed, shorten).is_ok() {
+        if state.pause.try_update(Relaxed, Relaxed, shorten).is_ok() {
             return None;
         }
-        let (_, shared) = lock(&self.idle).pop().unwrap_or_default();
-        let mut dictionary = lock(&shared);
-        let before = dictionary.text_bytes();
-        let codes = dictionary.codes(values)?;
-        let added = size_of_val(&*codes) + dictionary.text_bytes() - before;
-        let has_room = dictionary.len() < MAX_ENTRIES && dictionary.text_bytes() < MAX_TEXT_BYTES;
-        if is_dense(values, dictionary.len()) {
-            self.pause.store(PAUSE_VALUES, Relaxed);
-        } else if has_room {
-            let mut idle = lock(&self.idle);
-            idle.push((dictionary.uses, shared.clone()));
-            idle.sort_by_key(|(uses, _)| *uses);
-        } else if dictionary.uses < dictionary.len() * PAYING_USES {
-            self.pause.store(PAUSE_VALUES, Relaxed);
+        let shared = match &mut *lock(&state.current) {
+            Some(current) => current.dictionary.clone(),
+            none => {
+                let dictionary = Arc::new(Dictionary::for_values(values)?.into());
+                none.insert(InUse { dictionary, uses: 0, bytes: 0 }).dictionary.clone()
+            }
+        };
+        let lookup = read(&shared).look_up(values);
+        let codes = if lookup.misses.is_empty() { Some(lookup.codes) } else { write(&shared).complete(values, lookup) };
+        self.review(state, &shared, values, codes.as_deref().unwrap_or_default());
+        Some(Staged::Coded(shared, codes?))
+    }
+
+    /// Counts a use of a dictionary, and retires it if it has grown too large or is of no use.
+    fn review(&self, state: &ColumnState, shared: &SharedDictionary, values: &Flat, codes: &[u32]) {
+        let (entries, bytes) = {
+            let dictionary = read(shared);
+            (dictionary.len(), dictionary.bytes())
+        };
+        let is_needless = entries > MANY_ENTRIES && (is_dense(values, entries) || is_sorted(codes));
+        let mut slot = lock(&state.current);
+        let Some(current) = slot.as_mut().filter(|current| Arc::ptr_eq(&current.dictionary, shared)) else { return };
+        let added = bytes.saturating_sub(current.bytes);
+        (current.uses, current.bytes) = (current.uses + values.len(), current.bytes + added);
+        let in_all = self.dictionary_bytes.fetch_add(added, Relaxed) + added;
+        let is_crowded = in_all > MAX_BYTES_IN_ALL || !self.memory.allows(in_all * 8);
+        let is_full =
+            entries >= MAX_ENTRIES || bytes >= MAX_BYTES || is_crowded && bytes * self.columns.len() >= in_all;
+        if is_full || is_needless || current.uses >= TRIAL_USES && hardly_repeat(entries, current.uses) {
+            if is_needless || current.uses < entries * PAYING_USES {
+                state.pause.store(PAUSE_VALUES, Relaxed);
+            }
+            self.dictionary_bytes.fetch_sub(current.bytes, Relaxed);
+            *slot = None;
         }
-        Some((Staged::Coded(shared.clone(), codes), added))
     }
 }
 
-/// Whether these are integers of so many kinds, and so close together, that their codes are hardly shorter than their
-/// differences. Those are found without a dictionary's cache misses.
+/// Whether so many of a page's worth of values are new that no row group would repeat them enough.
+pub fn hardly_repeat(new: usize, values: usize) -> bool {
+    new * 16 > values * 15
+}
+
+/// Whether these are integers so close together that their codes are hardly shorter than their differences.
 fn is_dense(values: &Flat, entries: usize) -> bool {
-    const MANY: usize = 4096;
     const SPREAD: u64 = 16;
     let Values::I64(values) = &values.values else { return false };
-    let range = || values.iter().max().zip(values.iter().min()).map(|(greatest, least)| greatest.abs_diff(*least));
-    entries > MANY && range().is_some_and(|range| range < SPREAD * entries as u64)
+    let range = values.iter().max().zip(values.iter().min()).map(|(greatest, least)| greatest.abs_diff(*least));
+    range.is_some_and(|range| range < SPREAD * entries as u64)
+}
+
+/// Whether many values follow one another and none comes back, as in a log's times.
+fn is_sorted(codes: &[u32]) -> bool {
+    const MANY: u32 = 256;
+    codes.is_sorted() && codes.last().is_some_and(|last| last - codes[0] > MANY)
 }
 
 fn innermost(column: &Flat) -> &Flat {

@@ -145,14 +145,15 @@ impl Extremes {
             }
             _ => text_ends(values.texts()),
         };
-        let Some(found) = found else { return };
-        let (least, greatest) = self.ends.get_or_insert_with(|| (found.slice(0..1), found.slice(1..2)));
-        if compare_rows(&found, 0, least, 0).is_lt() {
-            *least = found.slice(0..1);
-        }
-        if compare_rows(&found, 1, greatest, 0).is_gt() {
-            *greatest = found.slice(1..2);
-        }
+        self.absorb(Self { ends: found.map(|found| (found.slice(0..1), found.slice(1..2))), has_nan: false });
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        self.has_nan |= other.has_nan;
+        let Some((low, high)) = other.ends else { return };
+        let (least, greatest) = self.ends.take().unwrap_or_else(|| (low.clone(), high.clone()));
+        let least = if compare_rows(&low, 0, &least, 0).is_lt() { low } else { least };
+        self.ends = Some((least, if compare_rows(&high, 0, &greatest, 0).is_gt() { high } else { greatest }));
     }
 
     pub fn statistics(&self, physical: Physical, nulls: usize) -> Statistics {
