@@ -4,7 +4,10 @@
 //! Choosing the side to collect is the optimizer's job.
 
 mod chains;
+mod codes;
+mod columns;
 mod layout;
+mod members;
 mod operator;
 mod probe;
 mod ranges;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::layout::{JoinLayout, JoinSide};
 use super::probe::Probe;
 use super::table::{JoinTable, PURPOSE, Summary};
-use crate::column::Batch;
+use crate::column::{Batch, Form, Vector};
 use crate::error::Result;
 use crate::exec::pipeline::{Emit, Sink, Stream};
 use crate::exec::runs::{RunWriter, Runs, drain, plan_tasks};
@@ -142,7 +142,11 @@ impl Sink for BuildSink<'_> {
         if let Some(writer) = &mut self.parted {
             return writer.push(morsel, batch);
         }
-        let batch = batch.compact();
+        let kept = |column: &Vector| match column.form() {
+            Form::Constant(rows) => column.slice(0..1).compact().repeat_row(0, *rows),
+            _ => column.compact(),
+        };
+        let batch = Batch::new(batch.columns.iter().map(kept).collect(), batch.rows);
         self.memory.grow_briefly(JoinTable::bytes_to_build(&batch));
         self.kept.push((morsel, batch));
         if self.runtime.should_spill(|| self.memory.bytes()) { self.start_parting() } else { Ok(()) }

@@ -216,8 +216,8 @@ impl<'a> Probe<'a> {
         if rows.first().is_some_and(|&first| first != NO_ROW) && all_equal(rows) {
             column.repeat_row(rows[0] as usize, rows.len())
         } else if let Form::Constant(_) = column.form() {
-            let slots = Vec::from_iter(rows.iter().map(|&row| if row == NO_ROW { NO_ROW } else { 0 }));
-            Vector::new(column.data_type().clone(), column.stored().take_or_null(&slots))
+            let both = Vector::new(column.data_type().clone(), column.stored().take_or_null(&[0, NO_ROW]));
+            both.refer(&rows.iter().map(|&row| u32::from(row == NO_ROW)).collect())
         } else if let Form::Dictionary(codes) = column.form() {
             let null = (column.stored().len() as u32).saturating_sub(1);
             column.with_codes(codes.take_or(rows, null))

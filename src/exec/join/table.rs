@@ -1,18 +1,16 @@
 //! The collected side of a join, and the index that leads a probe row to its candidates.
 
-use super::chains::{Chains, required_validity};
+use super::chains::Chains;
+use super::codes::{KeyCodes, required_validity};
+use super::columns::kept_columns;
 use super::layout::{Alone, JoinLayout};
+use super::members::Members;
 use super::ranges::Ranges;
-use crate::column::order::compare_rows;
-use crate::column::{Batch, DataType, Flat, Form, NO_ROW, Value, Vector};
+use crate::column::{Batch, Form, NO_ROW, Vector};
 use crate::error::{Error, ErrorKind, Result};
-use crate::exec::keys::KeyIndex;
 use crate::runtime::{Reservation, Runtime};
 
 pub const PURPOSE: &str = "the smaller side of a join";
-
-/// Text of up to this many different values is kept as a dictionary.
-const FEW_TEXTS: usize = 1 << 12;
 
 /// What IN needs to know about the whole build side, of which a table may hold only a part.
 #[derive(Clone, Copy, Default)]
@@ -43,7 +41,8 @@ pub struct JoinTable {
 }
 
 enum Index {
-    Chains(Chains),
+    Chains(KeyCodes, Chains),
+    Members(KeyCodes, Members),
     Ranges(Ranges),
 }
 
@@ -55,6 +54,7 @@ pub struct Candidates<'a> {
 }
 
 enum Rest<'a> {
+    None,
     Chained(&'a Chains),
     /// The rows that follow the first, up to each probe row's end.
     UpTo(Vec<u32>),
@@ -67,7 +67,7 @@ impl Candidates<'_> {
         match &self.rest {
             Rest::Chained(chains) => chains.next(row),
             Rest::UpTo(ends) if row + 1 < ends[probe_row as usize] => row + 1,
-            Rest::UpTo(_) => NO_ROW,
+            Rest::None | Rest::UpTo(_) => NO_ROW,
         }
     }
 }
@@ -75,10 +75,12 @@ impl Candidates<'_> {
 impl JoinTable {
     /// The most memory that these rows take while a table is made of them: two copies and the index.
     pub fn bytes_to_build(rows: &Batch) -> usize {
-        2 * rows.bytes() + rows.rows * Chains::MOST_BYTES_PER_ROW
+        let copies = |column: &Vector| if let Form::Constant(rows) = column.form() { *rows } else { 1 };
+        let flat_bytes: usize = rows.columns.iter().map(|column| column.stored().bytes() * copies(column)).sum();
+        2 * flat_bytes + rows.rows * Chains::MOST_BYTES_PER_ROW
     }
 
-    /// The batches are flat.
+    /// The columns of the batches are flat or constant.
     pub fn new(batches: &[Batch], layout: &JoinLayout<'_>, runtime: &Runtime) -> Result<Self> {
         let rows: usize = batches.iter().map(Batch::rows).sum();
         if rows >= NO_ROW as usize / 2 {
@@ -91,23 +93,17 @@ impl JoinTable {
             let (ranges, order) = Ranges::new(&all, &layout.bounds);
             (Index::Ranges(ranges), all.take(&order).columns)
         } else {
-            let chains = Chains::new(batches, layout, &mut memory, runtime)?;
-            let mut kept = vec![false; types.len()];
-            let compared = if chains.is_exact() { &[][..] } else { &layout.build.keys };
-            layout.payload().chain(compared.iter().copied()).for_each(|position| kept[position] = true);
-            let columns = runtime.map(types.iter().enumerate(), |(position, data_type)| {
-                let parts =
-                    Vec::from_iter(batches.iter().filter(|_| kept[position]).map(|batch| &batch.columns[position]));
-                let smaller = match constant(&parts, rows) {
-                    _ if compared.contains(&position) => None,
-                    None if *data_type == DataType::String => {
-                        coded_text(&parts, layout.probe.alone != Alone::None, runtime)?
-                    }
-                    constant => constant,
-                };
-                Ok(smaller.unwrap_or_else(|| Vector::concat(data_type, parts.into_iter())))
-            })?;
-            (Index::Chains(chains), columns)
+            let codes = KeyCodes::new(batches, layout, runtime)?;
+            let columns = kept_columns(batches, codes.exact().is_none(), layout, runtime)?;
+            let are_alike = layout.build.alone == Alone::None
+                && layout.payload().all(|position| matches!(columns[position].form(), Form::Constant(_)));
+            if are_alike && let Some(members) = Members::new(batches, &codes, layout, runtime)? {
+                memory.grow(members.bytes())?;
+                (Index::Members(codes, members), columns)
+            } else {
+                let chains = Chains::new(batches, &codes, layout, &mut memory, runtime)?;
+                (Index::Chains(codes, chains), columns)
+            }
         };
         let code_bytes =
             |column: &Vector| if let Form::Dictionary(codes) = column.form() { size_of_val(&**codes) } else { 0 };
@@ -118,21 +114,23 @@ impl JoinTable {
     /// Whether no probe row has a second candidate.
     pub fn is_unique(&self) -> bool {
         match &self.index {
-            Index::Chains(chains) => chains.unique,
+            Index::Chains(_, chains) => chains.unique,
+            Index::Members(..) => true,
             Index::Ranges(_) => self.rows <= 1,
         }
     }
 
     /// Whether a candidate's keys are sure to equal the probe row's.
     pub fn is_exact(&self) -> bool {
-        !matches!(&self.index, Index::Chains(chains) if !chains.is_exact())
+        !matches!(&self.index, Index::Chains(codes, _) if codes.exact().is_none())
     }
 
     pub fn candidates(&self, batch: &Batch, layout: &JoinLayout<'_>) -> Candidates<'_> {
         let (firsts, rest) = match &self.index {
-            Index::Chains(chains) => {
-                (chains.heads(&batch.pick(&layout.probe.keys), &layout.null_safe), Rest::Chained(chains))
+            Index::Chains(codes, chains) => {
+                (codes.look_up(batch, layout, |codes| chains.heads.find(codes)), Rest::Chained(chains))
             }
+            Index::Members(codes, members) => (codes.look_up(batch, layout, |codes| members.find(codes)), Rest::None),
             Index::Ranges(ranges) => {
                 let (firsts, ends) = ranges.stretches(batch, &layout.bounds);
                 (firsts, Rest::UpTo(ends))
@@ -140,42 +138,4 @@ impl JoinTable {
         };
         Candidates { firsts, rest }
     }
-}
-
-/// All `parts` as a constant, if they repeat one value, as a flag does that marks the rows with a partner.
-fn constant(parts: &[&Vector], rows: usize) -> Option<Vector> {
-    let first = parts.first()?;
-    let agrees = |part: &&Vector| part.is_uniform() && compare_rows(part.stored(), 0, first.stored(), 0).is_eq();
-    parts.iter().all(agrees).then(|| first.slice(0..1).compact().repeat_row(0, rows))
-}
-
-/// All `parts` as a dictionary, if their values are few. Its codes miss the cache less, and later steps profit too.
-fn coded_text(parts: &[&Vector], ends_with_null: bool, runtime: &Runtime) -> Result<Option<Vector>> {
-    const PARTS_IN_SHARE: usize = 32;
-    let shares = runtime.map(parts.chunks(PARTS_IN_SHARE), |parts| Ok(few_texts(parts.iter().copied())))?;
-    let Some(shares) = shares.into_iter().collect::<Option<Vec<_>>>() else { return Ok(None) };
-    let Some((all, translations)) = few_texts(shares.iter().map(|(entries, _)| entries)) else { return Ok(None) };
-    let (mut codes, mut rest) = (Vec::with_capacity(shares.iter().map(|(_, codes)| codes.len()).sum()), &*translations);
-    for (entries, own_codes) in &shares {
-        let translation;
-        (translation, rest) = rest.split_at(entries.len());
-        codes.extend(own_codes.iter().map(|&code| translation[code as usize]));
-    }
-    let mut entries = all.flat().compact();
-    if ends_with_null {
-        entries.append(&Flat::from_values(&DataType::String, &[Value::Null]));
-    }
-    Ok(Some(Vector::new(DataType::String, entries).refer(&codes.into())))
-}
-
-/// The distinct values of all `parts` and the code of each row, unless those values are many.
-fn few_texts<'a>(parts: impl Iterator<Item = &'a Vector>) -> Option<(Vector, Vec<u32>)> {
-    let (mut index, mut codes) = (KeyIndex::new(&[DataType::String], None), Vec::new());
-    for part in parts {
-        codes.extend(index.insert(std::slice::from_ref(part), part.len()));
-        if index.count() > FEW_TEXTS {
-            return None;
-        }
-    }
-    Some((index.keys().remove(0), codes))
 }

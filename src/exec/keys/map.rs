@@ -72,8 +72,9 @@ fn homes(slots: &[AtomicU64], codes: &[u32]) -> Vec<u32> {
     homes
 }
 
+/// Starts loading the slot that a later row will want.
 #[inline(always)]
-fn prefetch_ahead<T>(slots: &[T], positions: &[u32], row: usize) {
+pub fn prefetch_ahead<T>(slots: &[T], positions: &[u32], row: usize) {
     if let Some(slot) = positions.get(row + LOOKAHEAD).and_then(|&at| slots.get(at as usize)) {
         prefetch(slot);
     }

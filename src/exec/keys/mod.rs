@@ -12,4 +12,4 @@ mod map;
 pub use crate::column::hash::hash_rows;
 pub use coder::{Coder, Extent};
 pub use index::KeyIndex;
-pub use map::CodeMap;
+pub use map::{CodeMap, prefetch_ahead};
