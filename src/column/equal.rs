@@ -1,6 +1,7 @@
 //! Tests rows for equal keys, a column at a time. NULL equals NULL here.
 
 use std::borrow::Cow;
+use std::hint::select_unpredictable;
 
 use super::flat::{Flat, Values};
 use super::order::{compare_rows, float_key};
@@ -75,7 +76,9 @@ pub fn narrow(left: &Flat, right: &Flat, right_rows: &[u32], equal: &mut [bool])
         }
         Values::Text(texts) => {
             let others = right.texts();
-            let may_be_same = |a: &View, b: &View| (a.head() == b.head()) & (!a.is_short() | (a.bits() == b.bits()));
+            let may_be_same = |a: &View, b: &View| {
+                a.head() ^ b.head() | select_unpredictable(a.is_short(), a.tail() ^ b.tail(), 0) == 0
+            };
             each(sides, (texts.views(), others.views()), right_rows, equal, may_be_same);
             if !texts.has_no_buffers() {
                 narrow_long_text(left, others, right_rows, equal);

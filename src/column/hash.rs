@@ -2,10 +2,9 @@
 
 use super::flat::{Flat, Lists, Values};
 use super::order::float_key;
-use super::padded::Text;
 use super::stride::each_stride;
+use super::text::Texts;
 use super::vector::{Form, Vector};
-use super::view::View;
 
 const SEED: u64 = 0x243F_6A88_85A3_08D3;
 const MULTIPLIER: u64 = 0x9E37_79B9_7F4A_7C15;
@@ -75,47 +74,40 @@ fn combine(column: &Flat, slots: &mut [u64], merge: impl Fn(u64, u64) -> u64 + C
         Values::I128(values) => each(values.iter().map(|&value| wide_word(value as u128)), column, slots, merge),
         Values::F64(values) => each(values.iter().map(|&value| float_key(value) as u64), column, slots, merge),
         Values::Text(texts) if texts.has_no_buffers() => {
-            each(texts.views().iter().map(short_word), column, slots, merge)
+            each(texts.views().iter().map(|view| key_word(bytemuck::bytes_of(view))), column, slots, merge)
         }
-        Values::Text(texts) => {
-            let reader = texts.reader();
-            each(
-                (0..column.len()).map(
-                    #[inline(always)]
-                    |row| text_word(reader.get(row)),
-                ),
-                column,
-                slots,
-                merge,
-            );
-        }
+        Values::Text(texts) => each(text_words(texts).into_iter(), column, slots, merge),
         Values::List(lists) => each(list_words(&lists.compact()).into_iter(), column, slots, merge),
     }
 }
 
-#[inline(always)]
-fn add_stride(hash: u64, [a, b, c, d]: [u64; 4]) -> u64 {
-    fold(a ^ hash, b ^ NULL_WORD) ^ fold(c ^ SEED, d ^ MULTIPLIER)
+/// The word of each text, NULL or not.
+pub fn text_words(texts: &Texts) -> Vec<u64> {
+    let (reader, mut words) = (texts.reader(), vec![0; texts.views().len()]);
+    for (row, word) in words.iter_mut().enumerate() {
+        *word = key_word(reader.key(row));
+    }
+    words
 }
 
-/// A hash of a text, found without a branch on its length unless that is over a stride.
+/// A hash of a text's key. Its words overlap, so there is no branch on its length unless that is over a stride.
 #[inline(always)]
-pub fn text_word(text: Text<'_>) -> u64 {
+fn key_word(key: &[u8]) -> u64 {
+    #[inline(always)]
+    fn add(hash: u64, part: &[u8]) -> u64 {
+        let word = |at: usize| u64::from_le_bytes(*part[at..].first_chunk().expect("a key is longer than a word"));
+        let last = part.len().checked_sub(8).expect("a key is longer than a word");
+        let (a, b, c, d) = (word(0), word(last.min(8)), word(last - last.min(8)), word(last));
+        // For a view, the second product is a constant.
+        fold(a ^ hash, d ^ NULL_WORD) ^ fold(a ^ c ^ SEED, b ^ d ^ MULTIPLIER)
+    }
     let mut hash = SEED;
     each_stride(
-        text.len(),
+        key.len(),
         #[inline(always)]
-        |stride| {
-            hash = add_stride(hash, stride.words(text.room()));
-        },
+        |stride| hash = add(hash, &key[stride.start..][..stride.length]),
     );
-    hash ^ text.len() as u64
-}
-
-/// The [`text_word`] of a short text.
-#[inline(always)]
-fn short_word(view: &View) -> u64 {
-    add_stride(SEED, [(view.bits() >> 32) as u64, (view.bits() >> 96) as u64, 0, 0]) ^ view.length() as u64
+    hash ^ key.len() as u64
 }
 
 fn list_words(lists: &Lists) -> Vec<u64> {

@@ -9,7 +9,7 @@ use std::ops::{Deref, Range};
 use bytemuck::cast;
 
 use super::characters::Characters;
-use super::stride::{WINDOW, each_stride, read_at};
+use super::stride::{STRIDE, WINDOW, read_at};
 use crate::runtime::simd::{Sixteen, high_bits, matching_bytes, repeated};
 
 /// Beyond this length, setting up `memchr`'s searchers pays.
@@ -51,16 +51,27 @@ impl<'a> Text<'a> {
     /// Whether `room` starts with the string.
     #[inline(always)]
     pub fn starts(self, room: &[u8]) -> bool {
-        let mut differing = 0;
-        each_stride(
-            self.length,
-            #[inline(always)]
-            |stride| {
-                let ([a, b], [c, d]) = (stride.windows(self.room), stride.windows(room));
-                differing |= !(matching_bytes(a, c) | matching_bytes(b, d) << WINDOW) & stride.live();
-            },
-        );
-        differing == 0
+        match (self.length, self.room.first_chunk::<STRIDE>(), room.first_chunk::<STRIDE>()) {
+            (..=STRIDE, Some(own), Some(other)) => {
+                let ([a, b], [c, d]): ([Sixteen; 2], [Sixteen; 2]) = (cast(*own), cast(*other));
+                u64::from(matching_bytes(a, c) | matching_bytes(b, d) << WINDOW).trailing_ones() as usize >= self.length
+            }
+            _ => room.starts_with(self.as_bytes()),
+        }
+    }
+
+    /// Copies the string to the start of `out`, and may spoil the rest of its first [`STRIDE`].
+    #[inline(always)]
+    pub fn copy_to(self, out: &mut [u8]) {
+        /// Apart, so that the compiler does not send short strings through `memcpy` too.
+        #[inline(never)]
+        fn copy_exactly(bytes: &[u8], out: &mut [u8]) {
+            out[..bytes.len()].copy_from_slice(bytes);
+        }
+        match (self.length, self.room.first_chunk::<STRIDE>(), out.first_chunk_mut()) {
+            (..=STRIDE, Some(from), Some(to)) => *to = *from,
+            _ => copy_exactly(self.as_bytes(), out),
+        }
     }
 
     /// A bit for each byte of the window at `at` that belongs to the string.
@@ -259,12 +270,12 @@ pub struct PaddedString(String);
 
 impl PaddedString {
     pub fn new(text: &str) -> Self {
-        Self(Characters::of(text).chain(['\0'; WINDOW]).collect())
+        Self(Characters::of(text).chain(['\0'; STRIDE]).collect())
     }
 
     #[inline(always)]
     pub fn text(&self) -> Text<'_> {
-        Text { room: self.0.as_bytes(), length: self.0.len() - WINDOW }
+        Text { room: self.0.as_bytes(), length: self.0.len() - STRIDE }
     }
 }
 
@@ -281,6 +292,7 @@ mod tests {
             assert_eq!(wide.find_from(wide_needle, 0), text.find(&needle));
             assert!(needle.is_empty() || wide.matches_of(wide_needle).eq(text.match_indices(&needle).map(|(at, _)| at)));
             assert_eq!(wide.has_at(0, wide_needle), text.starts_with(&needle));
+            assert_eq!(wide_needle.starts(wide.room), room.starts_with(&needle));
             assert_eq!(wide.has_suffix(wide_needle), text.ends_with(&needle));
             assert_eq!(wide.compare(wide_needle), text.cmp(&needle));
             let shared = text.bytes().zip(needle.bytes()).take_while(|(a, b)| a == b).count();

@@ -1,17 +1,20 @@
-//! Values to text, as `CAST(x AS STRING)` writes them. Each function appends UTF-8 to a byte buffer.
+//! Values to text, as `CAST(x AS STRING)` writes them. Each function appends UTF-8 to an [`Out`].
 //!
-//! Digits are made eight at a time in a register and stored with one fixed-width write, never a `memcpy`.
+//! Digits are put together eight at a time in a register and stored with one fixed-width write, never a `memcpy`.
 
 use std::io::Write;
 
 use super::calendar::{Civil, Clock, MICROS_PER_SECOND, split_day};
 use super::decimal::{power_of_ten, shortest};
 use super::flat::{Flat, Values};
+use super::room::{Joined, Out, Room, Rooms};
 use super::text::{TextBuilder, Texts};
 use super::types::{DataType, IntervalUnit};
 use super::zone::Zone;
 
 const EIGHT_DIGITS: u64 = 100_000_000;
+/// The least double that has no bits for a fraction.
+const WHOLE: f64 = (1u64 << 52) as f64;
 const ASCII_ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
 
 /// When FLOAT and DOUBLE take an exponent.
@@ -53,8 +56,10 @@ pub fn value(out: &mut Vec<u8>, values: &Flat, row: usize, data_type: &DataType,
 pub fn column(values: &Flat, data_type: &DataType, zone: &Zone, notation: Notation) -> Texts {
     if let Values::Text(texts) = &values.values {
         return texts.clone();
-    } else if let Some((bytes, ends)) = joined(values, data_type, zone, notation) {
-        return Texts::from_joined(bytes, &ends);
+    } else if is_brief(data_type) {
+        let mut joined = Joined::new(values.len());
+        brief_column(values, data_type, zone, notation, &mut joined);
+        return Texts::from_joined(joined.bytes, &joined.ends);
     }
     let (mut texts, mut out) = (TextBuilder::new(values.len()), Vec::new());
     for row in 0..values.len() {
@@ -65,28 +70,39 @@ pub fn column(values: &Flat, data_type: &DataType, zone: &Zone, notation: Notati
     texts.finish()
 }
 
-/// For the usual numbers, flags and dates: the text of all rows, and where that of each ends.
-pub fn joined(values: &Flat, data_type: &DataType, zone: &Zone, notation: Notation) -> Option<(Vec<u8>, Vec<u32>)> {
+/// Whether the text of every value of this type fits a [`Room`].
+pub fn is_brief(data_type: &DataType) -> bool {
+    data_type.is_numeric() || matches!(data_type, DataType::Boolean | DataType::Date | DataType::Timestamp)
+}
+
+/// Puts the text of each row in its room. Panics unless the type [`is_brief`].
+pub fn brief_column(values: &Flat, data_type: &DataType, zone: &Zone, notation: Notation, rooms: &mut impl Rooms) {
     #[inline(always)]
-    fn each<T: Copy>(slots: &[T], write: impl Fn(&mut Vec<u8>, T)) -> (Vec<u8>, Vec<u32>) {
-        let (mut bytes, mut ends) = (Vec::with_capacity(slots.len() * 24), vec![0; slots.len()]);
-        for (&slot, end) in slots.iter().zip(&mut ends) {
-            write(&mut bytes, slot);
-            *end = bytes.len() as u32;
-        }
-        (bytes, ends)
+    fn each<T: Copy>(slots: &[T], rooms: &mut impl Rooms, write: impl Fn(&mut Room<'_>, T)) {
+        rooms.fill(
+            #[inline(always)]
+            |row, bytes| {
+                let mut room = Room::at_start_of(bytes);
+                write(&mut room, slots[row]);
+                room.length()
+            },
+        );
     }
-    Some(match (&values.values, data_type) {
-        (Values::Bool(slots), _) => each(slots, boolean),
-        (Values::I64(slots), _) if data_type.is_integer() => each(slots, integer),
+    match (&values.values, data_type) {
+        (Values::Bool(slots), _) => each(slots, rooms, |out, slot| boolean(out, slot)),
         (Values::I64(slots), &DataType::Decimal { scale, .. }) => {
-            each(slots, |out, slot| decimal(out, slot.into(), scale))
+            each(slots, rooms, |out, slot| decimal(out, slot.into(), scale))
         }
-        (Values::I64(slots), DataType::Date) => each(slots, date),
-        (Values::I64(slots), DataType::Timestamp) => each(slots, |out, slot| timestamp(out, slot, zone)),
-        (Values::F64(slots), DataType::Double) => each(slots, |out, slot| double(out, slot, notation)),
-        _ => return None,
-    })
+        (Values::I128(slots), &DataType::Decimal { scale, .. }) => {
+            each(slots, rooms, |out, slot| decimal(out, slot, scale))
+        }
+        (Values::I64(slots), DataType::Date) => each(slots, rooms, |out, slot| date(out, slot)),
+        (Values::I64(slots), DataType::Timestamp) => each(slots, rooms, |out, slot| timestamp(out, slot, zone)),
+        (Values::I64(slots), _) => each(slots, rooms, |out, slot| integer(out, slot)),
+        (Values::F64(slots), DataType::Float) => each(slots, rooms, |out, slot| float(out, slot as f32, notation)),
+        (Values::F64(slots), _) => each(slots, rooms, |out, slot| double(out, slot, notation)),
+        _ => panic!("values of type {data_type} are not brief"),
+    }
 }
 
 /// [`value`] as a string of its own, for a message or a plan.
@@ -96,74 +112,72 @@ pub fn to_string(values: &Flat, row: usize, data_type: &DataType, zone: &Zone, n
     String::from_utf8(out).expect("values print as UTF-8")
 }
 
-/// Appends the first `length` bytes of a word.
-#[inline(always)]
-fn word(out: &mut Vec<u8>, bytes: u64, length: usize) {
-    let end = out.len() + length;
-    out.extend_from_slice(&bytes.to_le_bytes());
-    out.truncate(end);
-}
-
 /// The eight digits of a number below 10^8, one in each byte, with the leading digit in the lowest.
 #[inline(always)]
 fn digits(number: u64) -> u64 {
-    let fours = (number / 10_000) | (number % 10_000) << 32;
-    let high_pairs = (fours * 10_486) >> 20 & 0x0000_007F_0000_007F;
-    let pairs = high_pairs | (fours - 100 * high_pairs) << 16;
-    let tens = (pairs * 103) >> 10 & 0x000F_000F_000F_000F;
-    tens | (pairs - 10 * tens) << 8
+    static FOURS: [u32; 10_000] = {
+        let (mut table, mut number) = ([0; 10_000], 0);
+        while number < 10_000 {
+            table[number as usize] =
+                number / 1_000 | (number / 100 % 10) << 8 | (number / 10 % 10) << 16 | (number % 10) << 24;
+            number += 1;
+        }
+        table
+    };
+    let number = number as u32;
+    u64::from(FOURS[(number / 10_000) as usize]) | u64::from(FOURS[(number % 10_000) as usize]) << 32
 }
 
 /// Appends `number`, with leading zeros up to `width` digits.
 #[inline(always)]
-pub fn padded(out: &mut Vec<u8>, number: u64, width: usize) {
+pub fn padded(out: &mut impl Out, number: u64, width: usize) {
     if number >= EIGHT_DIGITS || width > 8 {
         return padded_long(out, number, width);
     }
     let digits = digits(number);
-    let unused = (digits.trailing_zeros() as usize / 8).min(8 - width.max(1));
-    word(out, (digits | ASCII_ZEROS) >> (8 * unused), 8 - unused);
+    let unused = (digits | 1 << (64 - 8 * width.max(1))).trailing_zeros() as usize / 8;
+    out.put_word((digits | ASCII_ZEROS) >> (8 * unused), 8 - unused);
 }
 
-fn padded_long(out: &mut Vec<u8>, number: u64, width: usize) {
+fn padded_long(out: &mut impl Out, number: u64, width: usize) {
     padded(out, number / EIGHT_DIGITS, width.saturating_sub(8));
-    word(out, digits(number % EIGHT_DIGITS) | ASCII_ZEROS, 8);
+    out.put_word(digits(number % EIGHT_DIGITS) | ASCII_ZEROS, 8);
 }
 
 /// Appends the digits of `hundred_millionths` that follow a point: at least one, and no other trailing zero.
 #[inline(always)]
-fn fraction(out: &mut Vec<u8>, hundred_millionths: u64) {
+fn fraction(out: &mut impl Out, hundred_millionths: u64) {
     let digits = digits(hundred_millionths);
-    out.push(b'.');
-    word(out, digits | ASCII_ZEROS, 8 - (digits | 1).leading_zeros() as usize / 8);
+    out.put(&[b'.']);
+    out.put_word(digits | ASCII_ZEROS, 8 - (digits | 1).leading_zeros() as usize / 8);
 }
 
 #[inline(always)]
-fn minus_if(out: &mut Vec<u8>, negative: bool) {
-    word(out, b'-'.into(), negative.into());
+fn minus_if(out: &mut impl Out, negative: bool) {
+    out.put_word(b'-'.into(), negative.into());
 }
 
 #[inline]
-pub fn boolean(out: &mut Vec<u8>, value: bool) {
+pub fn boolean(out: &mut impl Out, value: bool) {
     let text = if value { b"true    " } else { b"false   " };
-    word(out, u64::from_le_bytes(*text), 5 - usize::from(value));
+    out.put_word(u64::from_le_bytes(*text), 5 - usize::from(value));
 }
 
 #[inline(always)]
-pub fn integer(out: &mut Vec<u8>, value: i64) {
+pub fn integer(out: &mut impl Out, value: i64) {
     minus_if(out, value < 0);
     padded(out, value.unsigned_abs(), 1);
 }
 
 #[inline]
-pub fn decimal(out: &mut Vec<u8>, unscaled: i128, scale: u8) {
+pub fn decimal(out: &mut impl Out, unscaled: i128, scale: u8) {
     minus_if(out, unscaled < 0);
     let (magnitude, width) = (unscaled.unsigned_abs(), usize::from(scale));
     match u64::try_from(magnitude) {
         Ok(narrow) if scale == 0 => padded(out, narrow, 1),
         Ok(narrow) if scale <= 18 => {
             padded(out, narrow / power_of_ten(scale) as u64, 1);
-            out.push(b'.');
+            out.put(&[b'.']);
             padded(out, narrow % power_of_ten(scale) as u64, width);
         }
         _ => {
@@ -174,42 +188,50 @@ pub fn decimal(out: &mut Vec<u8>, unscaled: i128, scale: u8) {
 }
 
 /// Appends `digits` with a point before the last `scale` of them.
-fn positional(out: &mut Vec<u8>, digits: &[u8], scale: usize) {
-    out.resize(out.len() + (scale + 1).saturating_sub(digits.len()), b'0');
-    out.extend_from_slice(digits);
+fn positional(out: &mut impl Out, digits: &[u8], scale: usize) {
+    let (whole, fraction) = digits.split_at(digits.len().saturating_sub(scale));
+    out.put(if whole.is_empty() { b"0" } else { whole });
     if scale > 0 {
-        out.insert(out.len() - scale, b'.');
+        out.put(b".");
+        zeros(out, scale - fraction.len());
+        out.put(fraction);
     }
 }
 
+fn zeros(out: &mut impl Out, count: usize) {
+    (0..count).for_each(|_| out.put(b"0"));
+}
+
 #[inline(always)]
-pub fn double(out: &mut Vec<u8>, value: f64, notation: Notation) {
+pub fn double(out: &mut impl Out, value: f64, notation: Notation) {
     // Most data was written with a few decimals. No two numbers of 15 digits are the same double, so if these
     // digits give the value back, they are its shortest form.
     let magnitude = value.abs();
-    let scaled = (magnitude * 1e8 + 0.5) as i64;
-    if scaled as f64 / 1e8 == magnitude && ((1e-3..1e7).contains(&magnitude) || scaled == 0) {
+    // The sum is rounded to a whole number, which its low bits then hold.
+    let shifted = magnitude * 1e8 + WHOLE;
+    let scaled = shifted.to_bits().wrapping_sub(WHOLE.to_bits());
+    if (shifted - WHOLE) / 1e8 == magnitude && ((100_000..10_000_000 * EIGHT_DIGITS).contains(&scaled) || scaled == 0) {
         minus_if(out, value.is_sign_negative());
-        padded(out, scaled as u64 / EIGHT_DIGITS, 1);
-        fraction(out, scaled as u64 % EIGHT_DIGITS);
+        padded(out, scaled / EIGHT_DIGITS, 1);
+        fraction(out, scaled % EIGHT_DIGITS);
     } else {
         any_float(out, value, notation);
     }
 }
 
-pub fn float(out: &mut Vec<u8>, value: f32, notation: Notation) {
+pub fn float(out: &mut impl Out, value: f32, notation: Notation) {
     any_float(out, value, notation);
 }
 
-fn any_float<T: zmij::Float + Into<f64>>(out: &mut Vec<u8>, value: T, notation: Notation) {
+fn any_float<T: zmij::Float + Into<f64>>(out: &mut impl Out, value: T, notation: Notation) {
     let wide: f64 = value.into();
     // `zmij` writes both FLOAT and DOUBLE without an exponent well beyond these bounds.
     if (1e-3..if notation == Notation::Cast { 1e7 } else { 1e12 }).contains(&wide.abs()) || wide == 0.0 {
-        return out.extend_from_slice(zmij::Buffer::new().format_finite(value).as_bytes());
+        return out.put(zmij::Buffer::new().format_finite(value).as_bytes());
     }
     minus_if(out, wide < 0.0);
     if !wide.is_finite() {
-        return out.extend_from_slice(if wide.is_nan() { b"NaN" } else { b"Infinity" });
+        return out.put(if wide.is_nan() { b"NaN" } else { b"Infinity" });
     }
     let (unscaled, scale) = shortest(value);
     let mut buffer = itoa::Buffer::new();
@@ -220,20 +242,20 @@ fn any_float<T: zmij::Float + Into<f64>>(out: &mut Vec<u8>, value: T, notation: 
     let decimals = digits.len() as i64 - 1 - if plain { exponent } else { 0 };
     positional(out, digits, decimals.max(0) as usize);
     if decimals <= 0 {
-        out.resize(out.len() + decimals.unsigned_abs() as usize, b'0');
-        out.extend_from_slice(b".0");
+        zeros(out, decimals.unsigned_abs() as usize);
+        out.put(b".0");
     }
     if !plain {
-        out.push(b'E');
+        out.put(&[b'E']);
         integer(out, exponent);
     }
 }
 
 /// Appends a year with at least `width` digits. As in ISO 8601, one of five digits or more gets a sign.
 #[inline(always)]
-pub fn year(out: &mut Vec<u8>, year: i32, width: usize) {
+pub fn year(out: &mut impl Out, year: i32, width: usize) {
     if year < 0 || (width >= 4 && i128::from(year) >= power_of_ten(width as u8)) {
-        out.push(if year < 0 { b'-' } else { b'+' });
+        out.put(&[if year < 0 { b'-' } else { b'+' }]);
     }
     padded(out, year.unsigned_abs().into(), width);
 }
@@ -247,26 +269,26 @@ fn three_pairs([first, second, third]: [u32; 3], separator: u8) -> u64 {
 }
 
 #[inline(always)]
-pub fn date(out: &mut Vec<u8>, days: i64) {
+pub fn date(out: &mut impl Out, days: i64) {
     let Civil { year: number, month, day } = Civil::from_days(days);
     let tail = three_pairs([number as u32 % 100, month, day], b'-');
     if (0..10_000).contains(&number) {
-        out.extend_from_slice(&[b'0' + (number / 1_000) as u8, b'0' + (number / 100 % 10) as u8]);
-        word(out, tail, 8);
+        out.put(&[b'0' + (number / 1_000) as u8, b'0' + (number / 100 % 10) as u8]);
+        out.put_word(tail, 8);
     } else {
         year(out, number, 4);
-        word(out, tail >> 16, 6);
+        out.put_word(tail >> 16, 6);
     }
 }
 
 /// Appends what wall clocks in `zone` show at `instant`.
 #[inline]
-pub fn timestamp(out: &mut Vec<u8>, instant: i64, zone: &Zone) {
+pub fn timestamp(out: &mut impl Out, instant: i64, zone: &Zone) {
     let (days, time) = split_day(zone.local(instant));
     let Clock { hour, minute, second, micro } = Clock::from_micros(time);
     date(out, days);
-    out.push(b' ');
-    word(out, three_pairs([hour, minute, second], b':'), 8);
+    out.put(&[b' ']);
+    out.put_word(three_pairs([hour, minute, second], b':'), 8);
     if micro != 0 {
         fraction(out, u64::from(micro) * 100);
     }

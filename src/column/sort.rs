@@ -10,6 +10,8 @@ use super::batch::Batch;
 use super::buffer::all_equal;
 use super::flat::{Flat, Values};
 use super::order::{Direction, float_key};
+use super::padded::Text;
+use super::stride::read_at;
 use super::text::TextReader;
 
 /// From this many rows on, counting beats comparing.
@@ -69,14 +71,18 @@ pub fn read_words(column: &Flat, depth: usize, rows: impl Iterator<Item = usize>
         Values::I128(values) if depth == 0 => words.extend(rows.map(|row| unsigned((values[row] >> 64) as i64))),
         Values::I128(values) => words.extend(rows.map(|row| values[row] as u64)),
         Values::Text(texts) => {
-            let views = texts.views();
-            words.extend(rows.map(|row| {
-                let left = views[row].length().saturating_sub(depth).min(TEXT_STEP + 1);
-                texts.eight_bytes(&views[row], depth).swap_bytes() & !0xFF | left as u64
-            }));
+            let reader = texts.reader();
+            words.extend(rows.map(|row| text_word(reader.get(row), depth)));
         }
         Values::List(_) => words.extend(rows.map(|_| 0)),
     }
+}
+
+#[inline(always)]
+fn text_word(text: Text<'_>, depth: usize) -> u64 {
+    let left = text.len().saturating_sub(depth).min(TEXT_STEP + 1);
+    let kept = !(u64::MAX >> (8 * left.min(TEXT_STEP)));
+    u64::from_be(read_at(text.room(), depth)) & kept | left as u64
 }
 
 /// The byte at which some texts begin to differ, if that is well past `depth`, up to which they agree. Else `depth`.
@@ -162,6 +168,12 @@ impl<'a> Sorter<'a> {
         match (validity, &column.values) {
             (Some(validity), _) => self.words.extend(rows.map(|row| u64::from(validity[row] == direction.nulls_first))),
             (None, Values::List(_)) => return self.refine_by_comparing(stretch, place),
+            (None, _) if let Some(reader) = &self.readers[place.key] => {
+                self.words.extend(rows.map(
+                    #[inline(always)]
+                    |row| text_word(reader.get(row), depth),
+                ));
+            }
             (None, _) => read_words(column, depth, rows, &mut self.words),
         }
         let all_tie = all_equal(&self.words);

@@ -50,20 +50,24 @@ impl Stride {
         out[at..at + STRIDE].copy_from_slice(bytemuck::bytes_of(&self.windows(room)));
     }
 
-    /// A bit for each of its bytes.
+    /// The bits that `find` gives for its bytes.
     #[inline(always)]
-    pub fn live(self) -> u32 {
-        ((1u64 << self.length) - 1) as u32
+    pub fn marked(self, room: &[u8], find: impl Fn(Sixteen) -> u32) -> u32 {
+        let [first, second] = self.windows(room);
+        (find(first) | find(second) << WINDOW) & ((1u64 << self.length) - 1) as u32
     }
+}
 
-    /// Its bytes, and then zeros.
-    #[inline(always)]
-    pub fn words(self, room: &[u8]) -> [u64; 4] {
-        static ONES_THEN_ZEROS: [[u8; STRIDE]; 2] = [[0xFF; STRIDE], [0; STRIDE]];
-        let kept = &ONES_THEN_ZEROS.as_flattened()[STRIDE - self.length.min(STRIDE)..][..STRIDE];
-        let (words, kept): ([u64; 4], [u64; 4]) = (read_at(room, self.start), bytemuck::pod_read_unaligned(kept));
-        std::array::from_fn(|index| u64::from_le(words[index] & kept[index]))
-    }
+/// Whether `find`, which gives a bit for each byte of a window, marks any of the first `length` bytes of `room`.
+#[inline(always)]
+pub fn any_marked(room: &[u8], length: usize, find: impl Fn(Sixteen) -> u32) -> bool {
+    let mut found = 0;
+    each_stride(
+        length,
+        #[inline(always)]
+        |stride| found |= stride.marked(room, &find),
+    );
+    found != 0
 }
 
 /// Covers a length with strides. Zero gets one too. Where there are several they are all full, so the last overlaps.

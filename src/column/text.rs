@@ -85,7 +85,7 @@ impl Texts {
                 let text = reader.get(row);
                 let start = part.start.min(text.len());
                 let view = View::within(text.room(), start, (text.len().min(part.end) - start).min(View::INLINE), 0);
-                all_bits |= view.head() | (view.bits() >> 64) as u64;
+                all_bits |= view.head() | view.tail();
                 if part.start > 0 {
                     others_before |= high_bits(text.window(0)) & ((1 << start) - 1);
                 }
@@ -124,19 +124,6 @@ impl Texts {
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
         // SAFETY: every view of a `Texts` denotes valid UTF-8.
         self.views.iter().map(|view| unsafe { std::str::from_utf8_unchecked(self.resolve(view)) })
-    }
-
-    /// The eight bytes of `view` from `start` on, the first in the lowest bits, with zeros past the end.
-    #[inline(always)]
-    pub fn eight_bytes(&self, view: &View, start: usize) -> u64 {
-        if view.is_short() {
-            return (view.bits() >> 32).unbounded_shr(8 * start as u32) as u64;
-        }
-        // Near the end, load the last eight bytes and shift out those before `start`.
-        let text = self.resolve(view);
-        let at = start.min(text.len() - 8);
-        let word = text[at..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes));
-        word.unbounded_shr(8 * (start - at) as u32)
     }
 
     /// Whether it is known, without a look at the views, that all are short.
@@ -215,6 +202,18 @@ impl<'a> TextReader<'a> {
         let offset = select_unpredictable(view.is_short(), row * size_of::<View>() + 4, offset);
         // SAFETY: every view of a `Texts` denotes valid UTF-8, which starts at this offset in this source.
         unsafe { Text::from_room(self.sources.get_unchecked(source).get_unchecked(offset..), view.length()) }
+    }
+
+    /// Bytes that are the same for equal texts, and more than [`View::INLINE`]: a short text's view, or a long text.
+    #[inline(always)]
+    pub fn key(&self, row: usize) -> &'a [u8] {
+        let view = self.views[row];
+        let (buffer, offset) = view.place();
+        let source = select_unpredictable(view.is_short(), 0, buffer + 1);
+        let offset = select_unpredictable(view.is_short(), row * size_of::<View>(), offset);
+        let length = select_unpredictable(view.is_short(), size_of::<View>(), view.length());
+        // SAFETY: the first source holds all views, and a long view denotes bytes of its buffer.
+        unsafe { self.sources.get_unchecked(source).get_unchecked(offset..offset + length) }
     }
 }
 

@@ -1,5 +1,7 @@
 //! The 16 bytes that stand for a string in a column.
 
+use crate::runtime::simd::Sixteen;
+
 /// One string. Unused bytes are zero, so two short strings are equal exactly when their views are.
 ///
 /// ```text
@@ -91,6 +93,18 @@ impl View {
     #[inline(always)]
     pub fn head(self) -> u64 {
         self.bits() as u64
+    }
+
+    /// The rest of a short string.
+    #[inline(always)]
+    pub fn tail(self) -> u64 {
+        (self.bits() >> 64) as u64
+    }
+
+    /// A short string's bytes, and then zeros.
+    #[inline(always)]
+    pub fn window(self) -> Sixteen {
+        bytemuck::cast((self.bits() >> 32).to_le_bytes())
     }
 
     /// Zero for the empty string.

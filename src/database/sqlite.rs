@@ -108,7 +108,7 @@ fn cells(column: &Vector) -> Vec<Cell> {
         DataType::Decimal { .. } => from_text(decimal),
         DataType::Array(_) => {
             let texts = printed_as_json(column, &Zone::UTC);
-            each(&|row| Cell::Text(texts[row].clone()))
+            each(&|row| Cell::Text(texts.get(row).into()))
         }
         _ => from_text(|text| Cell::Text(text.into())),
     }

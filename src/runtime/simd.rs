@@ -107,16 +107,22 @@ pub fn matching_bytes(left: Sixteen, right: Sixteen) -> u32 {
     high_bits(equal)
 }
 
-/// A bit for each place in two windows that holds one of `wanted`.
+/// A bit for each place that holds one of `wanted`.
 #[inline(always)]
-pub fn matching_any<const N: usize>(windows: [Sixteen; 2], wanted: [u8; N]) -> u32 {
+pub fn matching_any<const N: usize>(window: Sixteen, wanted: [u8; N]) -> u32 {
     // The compiler joins the comparisons before it gathers their bits.
-    let (mut first, mut second) = (0, 0);
+    let mut found = 0;
     for byte in wanted {
-        first |= matching_bytes(windows[0], repeated(byte));
-        second |= matching_bytes(windows[1], repeated(byte));
+        found |= matching_bytes(window, repeated(byte));
     }
-    first | second << 16
+    found
+}
+
+/// A bit for each place that holds a byte below the space.
+#[inline(always)]
+pub fn control_bytes(window: Sixteen) -> u32 {
+    let bits: u128 = bytemuck::cast(window);
+    matching_any(bytemuck::cast(bits & u128::from_le_bytes([0xE0; 16])), [0])
 }
 
 #[inline(always)]

@@ -2,9 +2,7 @@
 
 use std::ops::Range;
 
-use crate::column::{
-    Batch, Buffer, DataType, Flat, STRIDE, TextBuilder, Texts, Values, Vector, append_validity, each_stride,
-};
+use crate::column::{Batch, Buffer, DataType, Flat, STRIDE, TextBuilder, Texts, Values, Vector, append_validity};
 use crate::exec::keys::Extent;
 use crate::runtime::simd::prefetch_start;
 
@@ -103,13 +101,7 @@ impl Packed {
         let (reader, out) = (ordered.texts().reader(), &mut bytes[..]);
         for (row, bound) in bounds[1..].iter_mut().enumerate() {
             let text = reader.get(row);
-            each_stride(
-                text.len(),
-                #[inline(always)]
-                |stride| {
-                    stride.copy(text.room(), out, end + stride.start);
-                },
-            );
+            text.copy_to(&mut out[end..]);
             end += text.len();
             *bound = end as u32;
         }

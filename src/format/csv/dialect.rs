@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::column::{STRIDE, Stride, each_stride};
-use crate::runtime::simd::matching_any;
+use crate::column::{STRIDE, Stride, any_marked};
+use crate::runtime::simd::{Sixteen, matching_any};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Dialect {
@@ -82,25 +82,18 @@ impl Dialect {
         }
     }
 
-    /// A bit for each quote or escape character in a stride of `room`. Values are too short to be worth `memchr`.
+    /// Gives a bit for each quote or escape character in a window. Values are too short to be worth `memchr`.
     #[inline(always)]
-    fn escapes_in(&self, room: &[u8], stride: Stride) -> u32 {
-        let Some(quote) = self.quote else { return 0 };
-        matching_any(stride.windows(room), [quote, self.escape.unwrap_or(quote)]) & stride.live()
+    fn escape_finder(&self) -> impl Fn(Sixteen) -> u32 + Copy + use<> {
+        let quote = self.quote.unwrap_or_default();
+        let wanted = [quote, self.escape.unwrap_or(quote)];
+        move |window| matching_any(window, wanted)
     }
 
     /// Whether the first `length` bytes of `room` hold a quote or an escape character.
     #[inline(always)]
     pub fn has_escape(&self, room: &[u8], length: usize) -> bool {
-        let mut found = 0;
-        each_stride(
-            length,
-            #[inline(always)]
-            |stride| {
-                found |= self.escapes_in(room, stride);
-            },
-        );
-        found != 0
+        self.quote.is_some() && any_marked(room, length, self.escape_finder())
     }
 
     /// Writes the value that stands between quotes as the first `length` bytes of `room`, and gives its length.
@@ -110,7 +103,7 @@ impl Dialect {
         let (quoted, mut from, mut written) = (&room[..length], 0, 0);
         while from < length {
             let stride = Stride { start: from, length: STRIDE.min(length - from) };
-            let (mut found, mut end) = (self.escapes_in(room, stride), from + stride.length);
+            let (mut found, mut end) = (stride.marked(room, self.escape_finder()), from + stride.length);
             stride.copy(room, out, written);
             while found != 0 {
                 let (bit, at) = (found.isolate_lowest_one(), stride.start + found.trailing_zeros() as usize);

@@ -1,15 +1,13 @@
 //! CSV and TSV.
 //!
 //! A value is quoted if a reader would otherwise split it, trim it, skip its row or take it for NULL.
-//! The cells of each column are written first, in a loop without branches, and then copied into rows.
 
-use std::hint::select_unpredictable;
 use std::io::{self, Write};
 use std::sync::OnceLock;
 
 use super::encoder::{Encoder, Layout};
-use crate::column::print::{self, Notation};
-use crate::column::{Batch, DataType, Flat, Form, PaddedString, STRIDE, Text, Texts, Vector, each_stride, selection};
+use super::lines::{Lines, brief_or_text, write_lines};
+use crate::column::{Batch, DataType, Flat, PaddedString, Text, Vector, selection};
 use crate::format::csv::is_total_label;
 use crate::format::writer::Piece;
 use crate::runtime::simd::matching_any;
@@ -33,29 +31,6 @@ pub struct Delimited {
     loss: OnceLock<&'static str>,
 }
 
-/// The cells of a column as they are written.
-struct Cells {
-    bytes: Vec<u8>,
-    /// Where each row's cell starts and ends.
-    spans: Vec<[usize; 2]>,
-    /// The span of every NULL.
-    null: [usize; 2],
-}
-
-impl Cells {
-    #[inline(always)]
-    fn get(&self, row: usize) -> &[u8] {
-        &self.bytes[self.spans[row][0]..self.spans[row][1]]
-    }
-
-    /// Gives a row the cell that `write` appends.
-    fn rewrite(&mut self, row: usize, write: impl FnOnce(&mut Vec<u8>)) {
-        let start = self.bytes.len();
-        write(&mut self.bytes);
-        self.spans[row] = [start, self.bytes.len()];
-    }
-}
-
 impl Delimited {
     pub fn new(layout: Layout, separator: u8, quote: u8) -> Self {
         let (null, needle) =
@@ -70,103 +45,54 @@ impl Delimited {
         encoder
     }
 
-    /// Whether values of this type may need quotes. Numbers and dates may hold an unusual separator.
-    fn may_quote(&self, data_type: &DataType) -> bool {
-        matches!(data_type, DataType::String | DataType::Array(_)) || !SEPARATORS.contains(&self.separator.into())
-    }
-
-    fn cells(&self, column: &Vector) -> Cells {
-        let of = |values: &Flat| self.flat_cells(values, column.data_type());
-        match column.form() {
-            Form::Constant(rows) => {
-                let cells = of(column.stored());
-                Cells { spans: vec![cells.spans[0]; *rows], ..cells }
-            }
-            Form::Dictionary(codes) if column.stored().len() < codes.len() => {
-                let cells = of(column.stored());
-                Cells { spans: codes.iter().map(|&code| cells.spans[code as usize]).collect(), ..cells }
-            }
-            _ => of(&column.flat()),
-        }
-    }
-
-    fn flat_cells(&self, values: &Flat, data_type: &DataType) -> Cells {
-        let zone = &self.layout.zone;
-        let plain = (!self.may_quote(data_type)).then(|| print::joined(values, data_type, zone, Notation::Plain));
-        let mut cells = match plain.flatten() {
-            Some((bytes, ends)) => {
-                let mut start = 0;
-                let spans = ends.iter().map(|&end| [std::mem::replace(&mut start, end as usize), end as usize]);
-                Cells { bytes, spans: spans.collect(), null: [0; 2] }
-            }
-            None => self.text_cells(&print::column(values, data_type, zone, Notation::Plain)),
-        };
-        cells.null = [cells.bytes.len(), cells.bytes.len() + self.null.text().len()];
-        self.null.text().append_to(&mut cells.bytes);
-        for (span, &is_valid) in cells.spans.iter_mut().zip(values.validity.as_deref().unwrap_or_default()) {
-            *span = select_unpredictable(is_valid, *span, cells.null);
-        }
-        cells
-    }
-
     /// Copies each text, and then quotes those that a reader would split, trim or miss.
-    #[inline(never)]
-    fn text_cells(&self, texts: &Texts) -> Cells {
-        let (reader, rows) = (texts.reader(), texts.views().len());
-        let size = texts.views().iter().map(|view| view.length()).sum::<usize>() + STRIDE;
-        let mut bytes = Vec::with_capacity(2 * size);
-        bytes.resize(size, 0);
-        let (mut spans, mut are_quoted) = (vec![[0; 2]; rows], vec![false; rows]);
-        let (out, each_row) = (&mut bytes[..], spans.iter_mut().zip(&mut are_quoted).enumerate());
-        let specials = [self.separator, self.quote, b'\n', b'\r'];
-        let mut start = 0;
-        for (row, (span, is_quoted)) in each_row {
-            let text = reader.get(row);
-            let cell = &mut out[start..start + text.len() + STRIDE];
-            let mut splits = 0;
-            each_stride(
-                text.len(),
-                #[inline(always)]
-                |stride| {
-                    splits |= matching_any(stride.windows(text.room()), specials) & stride.live();
-                    stride.copy(text.room(), cell, stride.start);
-                },
-            );
-            *is_quoted = (splits != 0) | text.is_empty() | (cell[0].min(cell[text.len().saturating_sub(1)]) <= b' ');
-            *span = [start, start + text.len()];
-            start += text.len();
+    fn put_texts(&self, column: &Flat, lines: &mut Lines) {
+        let (reader, specials) = (column.texts().reader(), [self.separator, self.quote, b'\n', b'\r']);
+        let mut are_quoted = lines.put_texts(column.texts(), move |window| matching_any(window, specials));
+        for (flag, cell) in are_quoted.iter_mut().zip(lines.cells()) {
+            *flag |= cell.first().zip(cell.last()).is_none_or(|(&first, &last)| first.min(last) <= b' ');
         }
-        let mut cells = Cells { bytes, spans, null: [0; 2] };
+        are_quoted
+            .iter_mut()
+            .zip(column.validity.as_deref().unwrap_or_default())
+            .for_each(|(flag, valid)| *flag &= valid);
         for row in selection::flagged(&are_quoted) {
-            cells.rewrite(row as usize, |out| self.push_quoted(reader.get(row as usize), out));
+            lines.rewrite(row as usize, |out| self.push_quoted(reader.get(row as usize), out));
         }
-        cells
     }
 
-    /// Quotes the values that would pass for NULL, or mislead as the first of their row.
-    /// `unstarted` holds the rows that have had no value so far.
-    fn protect(&self, cells: &mut Cells, data_type: &DataType, unstarted: &mut Vec<usize>) {
+    /// Quotes the texts that would pass for NULL, or mislead as the first of their row.
+    fn protect(&self, column: &Flat, lines: &mut Lines, unstarted: &[usize]) {
         let null = self.null.text().as_str().as_bytes();
-        if self.may_quote(data_type) {
-            let quote = |cells: &mut Cells, row: usize| {
-                if cells.get(row).first() != Some(&self.quote) {
-                    let text = PaddedString::new(&String::from_utf8_lossy(cells.get(row)));
-                    cells.rewrite(row, |out| self.push_quoted(text.text(), out));
-                }
-            };
-            for row in (0..cells.spans.len()).take_while(|_| !null.is_empty()) {
-                if cells.spans[row] != cells.null && cells.get(row) == null {
-                    quote(cells, row);
-                    _ = self.loss.set(LIKE_NULL);
-                }
+        let quote = |lines: &mut Lines, row: usize| {
+            if lines.cell(row).first() != Some(&self.quote) {
+                lines.rewrite(row, |out| self.push_quoted(PaddedString::new(column.texts().get(row)).text(), out));
             }
-            for &row in &*unstarted {
-                if self.misleads(cells.get(row)) && cells.spans[row] != cells.null {
-                    quote(cells, row);
-                }
+        };
+        for row in (0..column.len()).take_while(|_| !null.is_empty()) {
+            if lines.cell(row) == null && column.is_valid(row) {
+                quote(lines, row);
+                _ = self.loss.set(LIKE_NULL);
             }
         }
-        unstarted.retain(|&row| cells.spans[row] == cells.null || cells.get(row) == [self.quote; 2]);
+        for &row in unstarted {
+            if self.misleads(lines.cell(row)) && column.is_valid(row) {
+                quote(lines, row);
+            }
+        }
+    }
+
+    /// Writes a column's cells. `unstarted` holds the rows that have had no value so far.
+    fn put_column(&self, column: &Vector, lines: &mut Lines, unstarted: &mut Vec<usize>) {
+        let values = column.stored();
+        if *column.data_type() == DataType::String {
+            self.put_texts(values, lines);
+            self.protect(values, lines, unstarted);
+        } else {
+            lines.put_brief(column, &self.layout.zone);
+        }
+        lines.put_nulls(values, self.null.text().as_bytes());
+        unstarted.retain(|&row| !values.is_valid(row) || lines.cell(row) == [self.quote; 2]);
     }
 
     /// Whether a row that starts with this text could pass for a repeat of the header or for a total,
@@ -179,17 +105,16 @@ impl Delimited {
     }
 
     /// Readers skip a row of bare separators. Outside text columns `""` is NULL too, and keeps the row.
-    /// Gives how many bytes that adds.
     #[cold]
-    fn keep_blank_row(&self, row: &mut [u8]) -> usize {
+    fn keep_blank_row(&self, lines: &mut Lines, row: usize) {
         let fields = &self.layout.fields;
         let Some(column) = fields.iter().position(|field| field.data_type != DataType::String) else {
             _ = self.loss.set(BLANK_ROWS);
-            return 0;
+            return;
         };
-        row[..fields.len() + 2].fill(self.separator);
-        row[column..column + 2].fill(self.quote);
-        2
+        let mut line = vec![self.separator; fields.len() + 1];
+        line[column..column + 2].fill(self.quote);
+        lines.set_line(row, &line);
     }
 
     #[inline(always)]
@@ -218,13 +143,6 @@ impl Delimited {
     }
 }
 
-/// Apart from the loop, so that the compiler does not send short cells through `memcpy` too.
-#[inline(never)]
-fn copy_long(cell: &[u8], separator: u8, room: &mut [u8]) {
-    room[..cell.len()].copy_from_slice(cell);
-    room[cell.len()] = separator;
-}
-
 impl Encoder for Delimited {
     fn begin(&self, out: &mut dyn Write) -> io::Result<()> {
         if !self.layout.style.has_header {
@@ -247,40 +165,27 @@ impl Encoder for Delimited {
     }
 
     fn encode(&self, batch: &Batch) -> Piece {
-        let mut unstarted = Vec::from_iter(0..batch.rows);
-        let written = |column: &Vector| {
-            let mut cells = self.cells(column);
-            self.protect(&mut cells, column.data_type(), &mut unstarted);
-            cells.bytes.extend([0; STRIDE]);
-            cells
-        };
-        let columns: Vec<Cells> = batch.columns.iter().map(written).collect();
-        let size = |cells: &Cells| cells.spans.iter().map(|[start, end]| end - start + 1).sum::<usize>();
-        let mut out = vec![0; columns.iter().map(size).sum::<usize>() + 2 * batch.rows + STRIDE + 1];
-        let columns = Vec::from_iter(columns.iter().map(|cells| (&cells.bytes[..], &cells.spans[..batch.rows])));
-        let (separator, keeps_blank_rows, mut at) = (self.separator, self.layout.style.meets_detection, 0);
-        for row in 0..batch.rows {
-            let row_start = at;
-            for &(bytes, spans) in &columns {
-                let [start, end] = spans[row];
-                let (cell, room, length) = (&bytes[start..], &mut out[at..], end - start);
-                if let (Some(stride), Some(room), ..STRIDE) =
-                    (cell.first_chunk(), room.first_chunk_mut::<STRIDE>(), length)
-                {
-                    *room = *stride;
-                    room[length] = separator;
-                } else {
-                    copy_long(&cell[..length], separator, room);
+        // Numbers and dates may hold an unusual separator.
+        let as_text = !SEPARATORS.contains(&self.separator.into());
+        let columns = batch.columns.iter().map(|column| brief_or_text(column, as_text, &self.layout.zone));
+        let [separator, line_end] =
+            [self.separator, b'\n'].map(|byte| PaddedString::new(&char::from(byte).to_string()));
+        let width = batch.columns.len();
+        Piece::Bytes(write_lines(&Batch::new(columns.collect(), batch.rows), width, |piece, lines| {
+            let mut unstarted = Vec::from_iter(0..piece.rows);
+            for (position, column) in piece.columns.iter().enumerate() {
+                if position > 0 {
+                    lines.put_markup(separator.text());
                 }
-                at += length + 1;
+                self.put_column(column, lines, &mut unstarted);
             }
-            if keeps_blank_rows && at - row_start == columns.len() {
-                at += self.keep_blank_row(&mut out[row_start..]);
+            for row in unstarted.into_iter().filter(|_| self.layout.style.meets_detection) {
+                if lines.line_length(row) + 1 == width {
+                    self.keep_blank_row(lines, row);
+                }
             }
-            out[at - 1] = b'\n';
-        }
-        out.truncate(at);
-        Piece::Bytes(out)
+            lines.put_markup(line_end.text());
+        }))
     }
 
     fn note(&self) -> Option<String> {

@@ -8,18 +8,22 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::cells::printed;
 use super::encoder::{Encoder, Layout};
-use crate::column::{Batch, DataType, Field, Flat, Lists, Vector, Zone};
+use super::lines::{Lines, brief_or_text, write_lines};
+use crate::column::{
+    Batch, DataType, Field, Flat, Lists, PaddedString, TextBuilder, Texts, Values, Vector, Zone, selection,
+};
 use crate::format::writer::Piece;
+use crate::runtime::simd::{control_bytes, matching_any};
 
 pub struct Json {
     zone: Zone,
     /// What goes before each value: `{"id":`, `,"name":`.
-    keys: Vec<Vec<u8>>,
+    keys: Vec<PaddedString>,
     in_array: bool,
     has_rows: AtomicBool,
 }
 
-/// A printed column.
+/// A printed column, for arrays and what they hold.
 enum Cells {
     /// Numbers and booleans.
     Bare(Flat),
@@ -36,7 +40,7 @@ impl Cells {
                 let elements = Self::new(&Vector::new(DataType::clone(element), Flat::clone(elements)), zone);
                 Self::Arrays(arrays, Box::new(elements))
             }
-            scalar if scalar.is_numeric() || *scalar == DataType::Boolean => Self::Bare(printed(column, zone)),
+            scalar if is_bare(scalar) => Self::Bare(printed(column, zone)),
             _ => Self::Strings(printed(column, zone)),
         }
     }
@@ -62,15 +66,28 @@ impl Cells {
 }
 
 /// Each value of a column as JSON.
-#[cfg(feature = "sqlite")]
-pub fn printed_as_json(column: &Vector, zone: &Zone) -> Vec<String> {
-    let cells = Cells::new(column, zone);
-    let text = |row| {
-        let mut out = Vec::new();
+pub fn printed_as_json(column: &Vector, zone: &Zone) -> Texts {
+    let (cells, mut texts, mut out) = (Cells::new(column, zone), TextBuilder::new(column.len()), Vec::new());
+    for row in 0..column.len() {
+        out.clear();
         cells.push(row, &mut out);
-        String::from_utf8(out).expect("JSON is UTF-8")
-    };
-    (0..column.len()).map(text).collect()
+        texts.push(str::from_utf8(&out).expect("JSON is UTF-8"));
+    }
+    texts.finish()
+}
+
+fn is_bare(data_type: &DataType) -> bool {
+    data_type.is_numeric() || *data_type == DataType::Boolean
+}
+
+/// Copies each text between quotes, and then rewrites those that need escapes.
+fn put_strings(texts: &Texts, lines: &mut Lines) {
+    lines.put_markup(PaddedString::new("\"").text());
+    let are_escaped = lines.put_texts(texts, |window| matching_any(window, *b"\"\\") | control_bytes(window));
+    lines.close_quotes(b'"');
+    for row in selection::flagged(&are_escaped) {
+        lines.rewrite(row as usize, |out| push_string(texts.get(row as usize), out));
+    }
 }
 
 fn push_string(text: &str, out: &mut Vec<u8>) {
@@ -91,30 +108,57 @@ fn distinct_names(fields: &[Field]) -> Vec<String> {
 impl Json {
     pub fn new(layout: Layout, in_array: bool) -> Self {
         let key = |(index, name): (usize, &String)| {
-            let mut key = vec![if index == 0 { b'{' } else { b',' }];
-            push_string(name, &mut key);
-            key.push(b':');
-            key
+            let before = if index > 0 {
+                ","
+            } else if in_array {
+                ",\n{"
+            } else {
+                "{"
+            };
+            PaddedString::new(&format!("{before}{}:", serde_json::Value::from(&**name)))
         };
         let keys = distinct_names(&layout.fields).iter().enumerate().map(key).collect();
         Self { zone: layout.zone, keys, in_array, has_rows: AtomicBool::new(false) }
+    }
+
+    /// A column in the form that [`write_lines`] takes. An array's text is its JSON.
+    fn prepared(&self, column: &Vector) -> Vector {
+        match column.data_type() {
+            DataType::Array(_) => Vector::new(DataType::String, Flat::new(printed_as_json(column, &self.zone))),
+            scalar => brief_or_text(column, !is_bare(scalar), &self.zone),
+        }
+    }
+
+    /// `data_type` is the one that the column had before it was prepared.
+    fn put_column(&self, column: &Vector, data_type: &DataType, lines: &mut Lines) {
+        match (&column.stored().values, data_type) {
+            (Values::Text(texts), DataType::Array(_)) => drop(lines.put_texts(texts, |_| 0)),
+            (Values::Text(texts), _) => put_strings(texts, lines),
+            _ => lines.put_brief(column, &self.zone),
+        }
+        if let Values::F64(numbers) = &column.stored().values {
+            for row in (0..numbers.len()).filter(|&row| !numbers[row].is_finite()) {
+                let name = [b"\"", lines.cell(row), b"\""].concat();
+                lines.rewrite(row, |out| out.extend(name));
+            }
+        }
+        lines.put_nulls(column.stored(), b"null");
     }
 }
 
 impl Encoder for Json {
     fn encode(&self, batch: &Batch) -> Piece {
-        let columns: Vec<Cells> = batch.columns.iter().map(|column| Cells::new(column, &self.zone)).collect();
-        let (before, after) = if self.in_array { (",\n", "}") } else { ("", "}\n") };
-        let mut out = Vec::new();
-        for row in 0..batch.rows {
-            out.extend_from_slice(before.as_bytes());
-            for (key, cells) in self.keys.iter().zip(&columns) {
-                out.extend_from_slice(key);
-                cells.push(row, &mut out);
+        let prepared = Batch::new(batch.columns.iter().map(|column| self.prepared(column)).collect(), batch.rows);
+        let end = PaddedString::new(if self.in_array { "}" } else { "}\n" });
+        // Each string has two quotes.
+        let markup = self.keys.iter().chain([&end]).map(|key| key.text().len() + 2).sum();
+        Piece::Bytes(write_lines(&prepared, markup, |piece, lines| {
+            for ((key, column), given) in self.keys.iter().zip(&piece.columns).zip(&batch.columns) {
+                lines.put_markup(key.text());
+                self.put_column(column, given.data_type(), lines);
             }
-            out.extend_from_slice(after.as_bytes());
-        }
-        Piece::Bytes(out)
+            lines.put_markup(end.text());
+        }))
     }
 
     fn append(&self, piece: Piece, out: &mut dyn Write) -> io::Result<()> {

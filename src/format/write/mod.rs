@@ -1,6 +1,6 @@
 //! The output formats: CSV, TSV, JSON, Markdown and the terminal's table, and the page and the workbook.
 //!
-//! Each text format prints a batch column by column, and then only moves finished cells into rows.
+//! Each text format prints a batch column by column.
 
 mod bare;
 mod bars;
@@ -10,6 +10,7 @@ mod document;
 mod fit;
 mod json;
 mod kind;
+mod lines;
 mod markdown;
 #[cfg(any(feature = "html", feature = "excel"))]
 mod meaning;

@@ -23,7 +23,9 @@ pub fn like(call: &Call<'_>, any_case: bool) -> Result<Kernel> {
         let texts = folded(rows, 0, any_case)?;
         let (texts, mut matches) = (texts.texts().reader(), vec![false; rows.count]);
         let each = matches.iter_mut().enumerate();
-        if let Some(pieces) = &pieces {
+        if let Some(needle) = pieces.as_ref().and_then(Pieces::sole_needle) {
+            each.for_each(|(row, matches)| *matches = texts.get(row).matches_of(needle).next().is_some());
+        } else if let Some(pieces) = &pieces {
             each.for_each(|(row, matches)| *matches = pieces.matches(texts.get(row)));
         } else if is_constant {
             each.for_each(|(row, matches)| *matches = matches_tokens(texts.get(row), &tokens));
@@ -122,6 +124,13 @@ impl Pieces {
         });
         let mut middle: Vec<_> = pieces.collect::<Option<_>>()?;
         Some(Self { prefix: middle.remove(0), suffix: middle.pop(), middle })
+    }
+
+    /// The text in `%text%`, which is common enough for a loop of its own.
+    fn sole_needle(&self) -> Option<Text<'_>> {
+        let [needle] = &*self.middle else { return None };
+        let has_ends = !self.prefix.text().is_empty() || !self.suffix.as_ref()?.text().is_empty();
+        Some(needle.text()).filter(|needle| !has_ends && !needle.is_empty())
     }
 
     #[inline(always)]

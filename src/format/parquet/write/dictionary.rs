@@ -8,7 +8,7 @@
 //! record: | code: u32 | length: u32 | the text, padded to the next place |
 //! ```
 
-use crate::column::hash::text_word;
+use crate::column::hash::text_words;
 use crate::column::{Flat, STRIDE, Text, Texts, Values, selection};
 use crate::runtime::simd::prefetch;
 
@@ -127,17 +127,13 @@ impl Dictionary {
     }
 
     fn look_up_texts(&self, texts: &Texts) -> Lookup {
-        let (reader, mut hashes) = (texts.reader(), vec![0; texts.views().len()]);
-        for (row, hash) in hashes.iter_mut().enumerate() {
-            *hash = text_word(reader.get(row));
-            prefetch(&self.slots[home(*hash, &self.slots)]);
-        }
+        let (reader, hashes) = (texts.reader(), text_words(texts));
         let (mut codes, mut misses, records) = (self.likely_places(&hashes), Vec::new(), &*self.records);
         for row in 0..codes.len() {
             if let Some(&place) = codes.get(row + LOOKAHEAD) {
                 let start = records.as_ptr().wrapping_add(place as usize * PLACE_BYTES);
                 prefetch(start);
-                prefetch(start.wrapping_add(HEADER_BYTES + texts.views()[row + LOOKAHEAD].length()));
+                prefetch(start.wrapping_add(HEADER_BYTES + STRIDE));
             }
             match code_at(records, codes[row], reader.get(row)) {
                 Some(code) => codes[row] = code,
@@ -264,7 +260,7 @@ mod tests {
         for other in ["a text of more than one windoW", "a text", "A text of more than one window"] {
             let mut dictionary = Dictionary::for_values(&column("")).unwrap();
             assert_eq!(codes(&mut dictionary, "a text of more than one window"), Some(vec![0]));
-            dictionary.words[0] = text_word(column(other).texts().reader().get(0));
+            dictionary.words[0] = text_words(column(other).texts())[0];
             dictionary.grow();
             assert_eq!([(); 2].map(|()| codes(&mut dictionary, other)), [Some(vec![1]), Some(vec![1])], "{other}");
         }
