@@ -1,9 +1,10 @@
-//! The command's allocator: `mimalloc`, kept off huge pages until it is asked for something large.
+//! The command's allocator: `mimalloc`, with small arenas, and kept off huge pages until it is asked for something large.
 //!
 //! Large queries need those pages. But clearing three takes as long as a small query does, and several times that
-//! where a hypervisor must first supply the memory. The first allocation comes before `main`.
+//! where a hypervisor must first supply the memory. Both are settled at the first allocation, which comes before `main`.
 
 use std::alloc::{GlobalAlloc, Layout};
+use std::ffi::c_long;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use mimalloc::MiMalloc;
@@ -11,6 +12,10 @@ use rustix::thread::{disable_transparent_huge_pages, transparent_huge_pages_are_
 
 /// The index of one full block of CSV takes more than this.
 const LARGE_BYTES: usize = 512 << 10;
+
+/// While an arena has room, each kind of size spreads over parts of its own, and an export takes a third more memory.
+/// `mimalloc` makes later arenas larger.
+const ARENA_KILOBYTES: c_long = 64 << 10;
 
 /// The least allocation that calls for a change: any at first, then a large one, and then none.
 static NEXT_CHANGE: AtomicUsize = AtomicUsize::new(0);
@@ -23,6 +28,7 @@ fn change() {
     if NEXT_CHANGE.load(Relaxed) > 0 {
         return allow_huge_pages();
     }
+    mimalloc::option_set(mimalloc::sys::mi_option_arena_reserve, ARENA_KILOBYTES);
     let is_deferred =
         transparent_huge_pages_are_disabled() == Ok(false) && disable_transparent_huge_pages(true).is_ok();
     NEXT_CHANGE.store(if is_deferred { LARGE_BYTES } else { usize::MAX }, Relaxed);

@@ -10,7 +10,7 @@ use super::stage::{Segment, SharedDictionary};
 use super::values::{Extremes, put_plain, put_values};
 use crate::column::Flat;
 use crate::format::parquet::bits::{put_hybrid, put_repeat, width_of};
-use crate::runtime::read;
+use crate::runtime::{BATCH_ROWS, read};
 
 pub enum Content {
     /// Some entries of the dictionary that values were staged with.
@@ -30,9 +30,11 @@ impl Content {
         let (physical, mut extremes, mut body) = (column.physical_type(), Extremes::default(), Vec::new());
         let (kind, count, encoding) = match self {
             Self::Dictionary(source, used) => {
-                let entries = read(source).take(used);
-                put_plain(&entries, physical, &mut body);
-                extremes.add(&entries);
+                body.reserve_exact(read(source).plain_bytes(used));
+                for entries in used.chunks(BATCH_ROWS).map(|codes| read(source).take(codes)) {
+                    put_plain(&entries, physical, &mut body);
+                    extremes.add(&entries);
+                }
                 (PageType::DICTIONARY_PAGE, used.len(), Encoding::PLAIN)
             }
             Self::Codes { segments, codes, entries } => {

@@ -92,6 +92,12 @@ impl Dictionary {
         Some(codes)
     }
 
+    /// Enough room to spell out the entries with these codes.
+    pub fn plain_bytes(&self, codes: &[u32]) -> usize {
+        let text = |&code: &u32| record(&self.records, *self.places.get(code as usize)?).map(|(_, length, _)| length);
+        codes.iter().filter_map(text).sum::<usize>() + codes.len() * size_of::<u64>() + STRIDE
+    }
+
     /// The entries with these codes.
     pub fn take(&self, codes: &[u32]) -> Flat {
         let words = codes.iter().map(|&code| self.words[code as usize]);
@@ -178,11 +184,6 @@ impl Dictionary {
         self.places.push((start / PLACE_BYTES) as u32);
         let code = self.insert(hash, start / PLACE_BYTES)?;
         self.records.truncate(start);
-        let most = HEADER_BYTES + text.len() + PLACE_BYTES + STRIDE;
-        if self.records.spare_capacity_mut().len() < most {
-            // On huge pages even the room that is never written takes memory, so it grows in small steps.
-            self.records.reserve_exact(most + start / 4);
-        }
         for part in [&code.to_le_bytes(), &(text.len() as u32).to_le_bytes(), text.as_bytes()] {
             self.records.extend_from_slice(part);
         }
