@@ -9,6 +9,7 @@ mod documents;
 mod excel;
 mod faults;
 mod generated;
+mod joins;
 mod library;
 mod limits;
 #[cfg(unix)]

@@ -1,6 +1,6 @@
 //! Finds a probe row's candidates by its keys. Build rows whose keys have the same code form a chain.
 
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::codes::KeyCodes;
 use super::layout::JoinLayout;
@@ -18,8 +18,8 @@ pub struct Chains {
     pub heads: CodeMap,
     /// One more than the next row of each row's chain, so that memory which is never written ends chains.
     links: Vec<AtomicU32>,
-    /// No chain has a second row.
-    pub unique: bool,
+    /// How many rows are not the last of their chain.
+    pub linked: usize,
 }
 
 impl Chains {
@@ -40,23 +40,21 @@ impl Chains {
         memory.grow(heads.bytes() + rows * size_of::<AtomicU32>())?;
 
         let links: Vec<AtomicU32> = bytemuck::zeroed_vec(rows);
-        let chained = AtomicBool::new(false);
         let first_rows = batches.iter().scan(0, |next, batch| Some(std::mem::replace(next, *next + batch.rows as u32)));
-        runtime.map(batches.iter().zip(first_rows), |(batch, first_row)| {
+        let linked = runtime.map(batches.iter().zip(first_rows), |(batch, first_row)| {
             let (mut ids, mut codes) = codes.of_build_rows(batch, layout);
             ids.iter_mut().for_each(|row| *row += first_row);
             // A new row goes to the front of its chain, so this leaves a small table's chains in input order.
             codes.reverse();
             ids.reverse();
-            let mut displaced = false;
+            let mut linked = 0;
             heads.replace(&codes, &ids, |row, former| {
                 links[row as usize].store(former + 1, Relaxed);
-                displaced = true;
+                linked += 1;
             });
-            chained.fetch_or(displaced, Relaxed);
-            Ok(())
+            Ok(linked)
         })?;
-        Ok(Self { heads, links, unique: !chained.into_inner() })
+        Ok(Self { heads, links, linked: linked.into_iter().sum() })
     }
 
     /// The row after `row` in its chain, or [`NO_ROW`](crate::column::NO_ROW).

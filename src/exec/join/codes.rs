@@ -38,12 +38,11 @@ impl KeyCodes {
         (rows, codes)
     }
 
-    /// The build row that `find` gives for each probe row's code, or [`NO_ROW`].
-    pub fn look_up(&self, batch: &Batch, layout: &JoinLayout<'_>, find: impl Fn(&[u32]) -> Vec<u32>) -> Vec<u32> {
-        let keys = batch.pick(&layout.probe.keys);
+    /// The build row that `find` gives for the code of each row of keys, or [`NO_ROW`].
+    pub fn look_up(&self, keys: &Batch, layout: &JoinLayout<'_>, find: impl Fn(&[u32]) -> Vec<u32>) -> Vec<u32> {
         let mut found = find(&self.0.encode(&keys.columns, keys.rows));
         // A packed NULL has a code of its own, which no build row has; a hashed one may collide.
-        for validity in required_validity(&keys, &layout.null_safe).filter(|_| self.exact().is_none()) {
+        for validity in required_validity(keys, &layout.null_safe).filter(|_| self.exact().is_none()) {
             found.iter_mut().zip(validity.iter()).for_each(|(row, &valid)| *row = if valid { *row } else { NO_ROW });
         }
         found

@@ -1,6 +1,6 @@
 //! Joins: one input is collected into a table, and the other streams past it.
 //!
-//! An index leads each streaming row to its candidates, by equal keys or else by the inequalities between the sides.
+//! An index leads each streaming row to its candidates, by equal keys, by the inequalities between the sides, or both.
 //! Choosing the side to collect is the optimizer's job.
 
 mod chains;
