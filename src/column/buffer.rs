@@ -1,5 +1,6 @@
 //! A shared run of values that is cheap to clone and to slice.
 
+use std::hint::select_unpredictable;
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
@@ -24,8 +25,10 @@ impl<T: Copy> Buffer<T> {
     /// Like [`Self::take`], with `filler` for each row that is out of range.
     pub fn take_or(&self, rows: &[u32], filler: T) -> Self {
         let values = &**self;
-        // Choosing between references, not values, keeps the loop free of branches.
-        rows.iter().map(|&row| *values.get(row as usize).unwrap_or(&filler)).collect()
+        let Some(last) = values.len().checked_sub(1) else { return vec![filler; rows.len()].into() };
+        // Choosing between references, not values, keeps the loop free of branches even for floats.
+        let value = |&row: &u32| *select_unpredictable(row as usize <= last, &values[last.min(row as usize)], &filler);
+        rows.iter().map(value).collect()
     }
 
     /// Changes the values, in place unless they are shared.

@@ -19,7 +19,7 @@ use crate::column::sort::SortColumn;
 use crate::error::Result;
 use crate::expr::{Column, Expr};
 use crate::format::Writer;
-use crate::plan::{AggregateCall, Plan, SharedPlan, SortKey, TOP_K_ROWS, WindowCall};
+use crate::plan::{AggregateCall, Plan, SharedPlan, SortKey, TOP_K_ROWS, TableScan, WindowCall};
 use crate::runtime::Runtime;
 
 /// Runs a plan, and gives its rows to `writer` in order.
@@ -171,8 +171,16 @@ impl<'a> Executor<'a> {
         if let Some(limit @ ..=TOP_K_ROWS) = limit {
             let (first, exprs) = (keys[0], &inputs.exprs);
             let cutoff = Arc::new(Cutoff::new(first.direction));
-            let column = scanned_column(input, &exprs[first.position]).filter(|_| exprs.iter().all(may_skip_rows));
-            self.cutoff = column.map(|column| (column.id, cutoff.clone()));
+            if let Some((node, column)) = scanned_column(input, &exprs[first.position])
+                && exprs.iter().all(may_skip_rows)
+            {
+                let mut is_usable = !node.table.decoding_can_fail();
+                if !is_usable && !distinct && exprs.len() > 2 && !node.filters.iter().any(Expr::is_volatile) {
+                    settle_cutoff(node, column, limit, &cutoff, runtime)?;
+                    is_usable = true;
+                }
+                self.cutoff = is_usable.then(|| (column.id, cutoff.clone()));
+            }
             let top_k = TopK { keys: &keys, limit, distinct, cutoff: &cutoff };
             return top_k.run(self.compute(input, exprs)?, &types, &outputs, runtime);
         }
@@ -247,11 +255,25 @@ impl<'a> Executor<'a> {
     }
 }
 
-/// The column of a scan that `expr` stands for in `plan`, if rows may be dropped there unnoticed.
-fn scanned_column<'p>(plan: &'p Plan, expr: &'p Expr) -> Option<&'p Column> {
+/// Finds a sort's final bound in a pass over its first key alone. The scan that follows then decodes the same rows
+/// whatever the timing, and so meets the same faults.
+fn settle_cutoff(node: &TableScan, key: &Column, limit: usize, cutoff: &Cutoff, runtime: &Runtime) -> Result<()> {
+    let mut needed = Layout::default();
+    needed.position(key);
+    node.filters.iter().for_each(|filter| drop(needed.place(filter)));
+    let named = node.columns.iter().chain(&node.unreturned);
+    let columns = named.filter(|(column, _)| needed.columns.contains(column)).cloned().collect();
+    let narrow = TableScan { columns, unreturned: Vec::new(), ..node.clone() };
+    let keys = [SortColumn { position: 0, direction: cutoff.direction }];
+    let (rows, types) = (scan(&narrow, std::slice::from_ref(key), None, runtime), [key.data_type.clone()]);
+    TopK { keys: &keys, limit, distinct: false, cutoff }.run(rows, &types, &[], runtime).map(drop)
+}
+
+/// The scan, and the column of it, that `expr` stands for in `plan`, if rows may be dropped there unnoticed.
+fn scanned_column<'p>(plan: &'p Plan, expr: &'p Expr) -> Option<(&'p TableScan, &'p Column)> {
     let column = expr.as_column()?;
     match plan {
-        Plan::Scan(_) => Some(column),
+        Plan::Scan(node) => Some((node, column)),
         Plan::Project { input, columns } if columns.iter().all(|(_, expr)| may_skip_rows(expr)) => {
             scanned_column(input, &columns.iter().find(|(made, _)| made.id == column.id)?.1)
         }

@@ -1,7 +1,9 @@
-//! Tells a table which of its files and row groups a scan's filters rule out.
+//! Tells a table which of its files and row groups a scan's filters, or the bound of a sort above it, rule out.
 
 use std::cmp::Ordering;
+use std::sync::Arc;
 
+use super::sort::Cutoff;
 use crate::column::order::compare_rows;
 use crate::column::{Batch, DataType, Value, Vector, selection};
 use crate::expr::Expr;
@@ -14,10 +16,16 @@ pub struct Condition {
     pub columns: Vec<usize>,
 }
 
-impl Pruner for Vec<Condition> {
+pub struct Restrictions {
+    pub conditions: Vec<Condition>,
+    /// A column of the table, and its bound.
+    pub cutoff: Option<(usize, Arc<Cutoff>)>,
+}
+
+impl Pruner for Restrictions {
     fn select(&self, columns: &[usize], values: &Batch) -> Vec<u32> {
         let mut parts: Vec<u32> = (0..values.rows as u32).collect();
-        for condition in self.iter().filter(|condition| !condition.expr.is_volatile()) {
+        for condition in self.conditions.iter().filter(|condition| !condition.expr.is_volatile()) {
             let position = |column| columns.iter().position(|known| known == column);
             let Some(positions) = condition.columns.iter().map(position).collect::<Option<Vec<_>>>() else { continue };
             // A filter that fails rules nothing out. The scan raises the error if a row gets that far.
@@ -29,7 +37,10 @@ impl Pruner for Vec<Condition> {
     }
 
     fn may_match(&self, bounds: &dyn Fn(usize) -> Option<Bounds>) -> bool {
-        self.iter().all(|condition| may_hold(&condition.expr, &|position| bounds(condition.columns[position])))
+        let holds = |condition: &Condition| may_hold(&condition.expr, &|position| bounds(condition.columns[position]));
+        let admits =
+            |(column, cutoff): &(usize, Arc<Cutoff>)| bounds(*column).is_none_or(|keys| cutoff.may_admit(keys));
+        self.conditions.iter().all(holds) && self.cutoff.as_ref().is_none_or(admits)
     }
 }
 

@@ -7,7 +7,7 @@ use hashbrown::HashSet;
 use super::layout::{Layout, by_id};
 use super::memo::{CostlyParts, Memos};
 use super::pipeline::{Emit, Source, SourceWorker, Stream};
-use super::prune::Condition;
+use super::prune::{Condition, Restrictions};
 use super::sort::Cutoff;
 use super::tally::Tally;
 use crate::column::{Batch, Value, Vector, selection};
@@ -49,8 +49,10 @@ pub fn scan<'a>(
     checked.sort_unstable();
     checked.dedup();
     Stream::new(move || {
-        let scan = node.table.scan(&checked, Box::new(conditions), runtime)?;
-        let cutoff = cutoff.filter(|_| !scan.decoding_can_fail());
+        // A page's footer has to meet the dates of all rows that pass the filters.
+        let restrictions =
+            Restrictions { conditions, cutoff: cutoff.clone().filter(|_| runtime.ledger.strong_count() == 0) };
+        let scan = node.table.scan(&checked, Box::new(restrictions), runtime)?;
         Ok(ScanSource { scan, filters, cutoff, outputs, tally: Tally::of(&*node.table, &checked, runtime) })
     })
 }
@@ -122,6 +124,7 @@ impl SourceWorker for ScanWorker<'_> {
             if let Some((column, cutoff)) = &self.source.cutoff {
                 survivors.cut_off(*column, cutoff)?;
             }
+            // Even for no rows, a Parquet column would be decompressed.
             if survivors.count() == 0 { Ok(()) } else { emit(survivors.batch(&self.source.outputs)?) }
         });
         outcome

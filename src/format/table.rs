@@ -37,6 +37,11 @@ pub trait Table: Send + Sync {
         runtime: &'a Runtime,
     ) -> Result<Box<dyn Scan + 'a>>;
 
+    /// Whether some faults only show when their values are decoded.
+    fn decoding_can_fail(&self) -> bool {
+        false
+    }
+
     /// Checks the guessed types of `columns` against every row, and corrects them. Returns whether any changed.
     fn verify(&self, _columns: &[usize], _runtime: &Runtime) -> Result<bool> {
         Ok(false)
@@ -96,11 +101,6 @@ pub fn refuse_repeats(fields: &[Field]) -> Result<()> {
 pub trait Scan: Sync {
     /// Roughly how many morsels there are, so that a small table starts no thread.
     fn morsels(&self) -> usize;
-
-    /// Whether some faults only show when their values are decoded.
-    fn decoding_can_fail(&self) -> bool {
-        false
-    }
 
     /// One worker's reader.
     fn reader(&self) -> Box<dyn Reader + '_>;

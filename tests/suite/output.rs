@@ -45,6 +45,28 @@ fn writes_each_format() {
 }
 
 #[test]
+fn cells_that_grow_by_any_amount_leave_their_neighbours_whole() {
+    let sql = r#"SELECT repeat('"', int(id % 150)) AS a, id AS b, nullif(repeat('\t', int(id % 90)), '') AS c,
+                 repeat('x', int(id % 70)) AS `a name that is longer than one wide store` FROM range(700)"#;
+    let (folder, null) = (Folder::with(&[]), "no value ".repeat(12));
+    let row = |id: usize| {
+        let tabs = Some("\t".repeat(id % 90)).filter(|tabs| !tabs.is_empty());
+        ("\"".repeat(id % 150), id, tabs, "x".repeat(id % 70))
+    };
+
+    let csv = folder.run(&["--null", &null, "-e", sql]).ok();
+    let records = csv::Reader::from_reader(csv.as_bytes()).into_records().map(|record| record.unwrap());
+    let expected = (0..700).map(row).map(|(a, b, c, d)| vec![a, b.to_string(), c.unwrap_or(null.clone()), d]);
+    assert_eq!(Vec::from_iter(records), Vec::from_iter(expected));
+
+    let json: Vec<serde_json::Value> =
+        serde_json::from_str(&folder.run(&["--format", "json", "-e", sql]).ok()).unwrap();
+    let object =
+        |(a, b, c, d)| serde_json::json!({"a": a, "b": b, "c": c, "a name that is longer than one wide store": d});
+    assert_eq!(json, Vec::from_iter((0..700).map(row).map(object)));
+}
+
+#[test]
 fn long_results_keep_every_row() {
     let run =
         |format| Folder::with(&[]).run(&["--format", format, "-e", "SELECT id, 'row' AS s FROM range(10000)"]).ok();

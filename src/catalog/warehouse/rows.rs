@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use super::folders::TableFolders;
+use super::table::TableFormat;
 use crate::column::Field;
 use crate::error::Result;
 use crate::format::{KeepAll, Pruner, Scan, Table};
@@ -41,6 +42,10 @@ impl Table for StoredTable {
             Some(sample.estimated_rows().max(1) * count as u64)
         };
         *self.rows.get_or_init(|| estimate().unwrap_or(1))
+    }
+
+    fn decoding_can_fail(&self) -> bool {
+        self.folders.table.format == TableFormat::Parquet
     }
 
     fn scan<'a>(

@@ -5,10 +5,11 @@ use std::sync::Mutex;
 use crate::column::order::Direction;
 use crate::column::sort::read_words;
 use crate::column::{Flat, Vector, selection};
+use crate::format::Bounds;
 use crate::runtime::lock;
 
 pub struct Cutoff {
-    direction: Direction,
+    pub direction: Direction,
     /// One value. `None` until some worker has all the rows that are asked for.
     bound: Mutex<Option<Flat>>,
 }
@@ -24,6 +25,13 @@ impl Cutoff {
         if bound.as_ref().is_none_or(|bound| self.direction.compare(&last, 0, bound, 0).is_lt()) {
             *bound = Some(last);
         }
+    }
+
+    /// Whether a part of a table whose keys lie within these bounds may hold a contender.
+    pub fn may_admit(&self, keys: Bounds) -> bool {
+        let contends = |key: &Vector| self.contenders(key).is_none_or(|rows| !rows.is_empty());
+        let Some(best) = (if self.direction.descending { keys.greatest } else { keys.least }) else { return true };
+        contends(&best) || keys.may_have_nulls && contends(&Vector::nulls(best.data_type().clone(), 1))
     }
 
     /// The rows whose key, going by its first word, is no worse than the bound. `None` while there is no bound.

@@ -6,6 +6,7 @@ use bytes::Bytes;
 
 use super::fault::{cut_short, damaged};
 use crate::error::Result;
+use crate::runtime::simd::vectorized;
 
 pub fn put_varint(mut value: u64, out: &mut Vec<u8>) {
     while value >= 0x80 {
@@ -50,9 +51,30 @@ pub fn unpack<T>(bytes: &[u8], mut bit: usize, width: usize, out: &mut [T], conv
         return Err(cut_short());
     }
     let mask = !u64::MAX.unbounded_shl(width as u32);
+    let mut rest = out;
+    if width <= 25 {
+        // Eight values take `width` bytes, so each lies at the same place in every group of eight.
+        let starts: [usize; 8] = std::array::from_fn(|index| bit % 8 + index * width);
+        let (places, shifts) = (starts.map(|start| start / 8), starts.map(|start| start as u32 % 8));
+        vectorized(
+            #[inline(always)]
+            || {
+                while let Some(group) = bytes.get(bit / 8..).and_then(<[u8]>::first_chunk::<36>)
+                    && let Some(slots) = rest.split_off_mut(..8)
+                {
+                    let word = |index: usize| {
+                        u32::from_le_bytes(*group[places[index] % 32..].first_chunk().expect("four bytes"))
+                    };
+                    let values: [u32; 8] = std::array::from_fn(|index| word(index) >> shifts[index] & mask as u32);
+                    slots.iter_mut().zip(values).for_each(|(slot, value)| *slot = convert(value.into()));
+                    bit += 8 * width;
+                }
+            },
+        );
+    }
     // One load of eight bytes covers a value of up to 57 bits, wherever in a byte it starts.
     let loadable = if width > 57 { 0 } else { (bytes.len().saturating_sub(7) * 8).saturating_sub(bit) / width.max(1) };
-    let (near, far) = out.split_at_mut(loadable.min(out.len()));
+    let (near, far) = rest.split_at_mut(loadable.min(rest.len()));
     for slot in near {
         // SAFETY: `loadable` counts only values that start at least eight bytes before the end.
         let word = unsafe { bytes.as_ptr().add(bit / 8).cast::<[u8; 8]>().read() };

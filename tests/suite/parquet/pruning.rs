@@ -66,6 +66,35 @@ fn skips_row_groups_that_statistics_rule_out() {
 }
 
 #[test]
+fn a_sort_with_a_limit_decodes_other_columns_only_where_its_rows_are() {
+    let keys = ["1 5", "6 NULL 9", "9 10", "2 3"];
+    let groups = keys.map(|group| vec![Leaf::flat(group.split(' ')); 3]);
+    let file =
+        foreign_file("optional int32 c; optional int32 d; optional int32 e;", WriterProperties::builder(), &groups);
+    let cases = [
+        ("ORDER BY c DESC LIMIT 1", "10", "2"),
+        ("ORDER BY c DESC LIMIT 2", "10;9", "12"),
+        ("ORDER BY c LIMIT 2", "NULL;1", "01"),
+        ("ORDER BY c NULLS LAST LIMIT 2", "1;2", "03"),
+        ("WHERE c < 9 ORDER BY c DESC LIMIT 1", "6", "1"),
+        ("WHERE c > 8 ORDER BY c LIMIT 5", "9;9;10", "12"),
+    ];
+    let mut bench = Bench::new();
+    for (clauses, rows, read) in cases {
+        let query = format!("SELECT least(d, e) FROM (SELECT * FROM t {clauses})");
+        bench.load(&file).unwrap();
+        bench.expect(&query, rows);
+        let is_read = |&group: &usize| {
+            let (mut copy, (start, length)) = (file.clone(), footer(&file).row_group(group).column(2).byte_range());
+            copy[start as usize..][..length as usize].fill(0xFF);
+            bench.load(&copy).unwrap();
+            bench.text(&query).contains("damaged")
+        };
+        assert_eq!(String::from_iter((0..4).filter(is_read).map(|group| group.to_string())), read, "{clauses}");
+    }
+}
+
+#[test]
 fn writes_statistics_that_bound_its_values() {
     let cases = [
         ("(3), (NULL), (-4)", "c = -4 OR c = 3", "c > 3 OR c < -4"),

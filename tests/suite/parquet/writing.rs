@@ -95,12 +95,36 @@ fn another_reader_gets_the_same_rows_from_each_encoding() {
 }
 
 #[test]
+fn a_column_that_stops_repeating_goes_on_without_its_dictionary() {
+    let (late, unique) = ("if(id < 20000, NULL, id % 5)", "if(id < 40000, string(id % 3), 'v' || id)");
+    let mut bench = Bench::new();
+    let file = own_file(&mut bench.session, &format!("SELECT id, {late} AS late, {unique} AS u FROM range(90000)"));
+    let footer = footer(&file);
+    let column = footer.row_group(0).column(2);
+    assert!(
+        [Encoding::RLE_DICTIONARY, Encoding::DELTA_BYTE_ARRAY]
+            .iter()
+            .all(|it| column.encodings().any(|used| used == *it))
+    );
+    let statistics = column.statistics().unwrap();
+    assert_eq!([statistics.min_bytes_opt(), statistics.max_bytes_opt()], [Some(&b"0"[..]), Some(b"v89999")]);
+
+    bench.load(&file).unwrap();
+    bench.expect(&format!("SELECT count_if(late <=> {late} AND u = {unique}) FROM t"), "90000");
+    let reader = SerializedFileReader::new(bytes::Bytes::from(file)).unwrap();
+    let last = reader.get_row_iter(None).unwrap().last().unwrap().unwrap();
+    assert_eq!(last.to_string(), "{id: 89999, late: 4, u: \"v89999\"}");
+}
+
+#[test]
 fn row_groups_keep_their_order_and_shrink_to_fit_the_memory() {
     let mut bench = Bench::new();
     bench.session.set_memory_limit(4 << 20);
-    // The dictionaries of `slow` fill up and are replaced. That of `id` is given up.
-    let file =
-        own_file(&mut bench.session, "SELECT id, double(id div 4) AS slow, string(id % 7) AS few FROM range(1700000)");
+    // The dictionaries of `slow` fill up and are replaced. That of `id` is given up. Nothing compresses `noise`.
+    let file = own_file(
+        &mut bench.session,
+        "SELECT id, double(id div 4) AS slow, string(id % 7) AS few, rand(1) AS noise FROM range(1700000)",
+    );
     assert!(footer(&file).num_row_groups() > 4);
     bench.session.set_memory_limit(1 << 30);
     bench.load(&file).unwrap();

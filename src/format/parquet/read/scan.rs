@@ -162,10 +162,6 @@ impl Scan for ParquetScan<'_> {
         }
     }
 
-    fn decoding_can_fail(&self) -> bool {
-        true
-    }
-
     fn reader(&self) -> Box<dyn Reader + '_> {
         Box::new(Worker { scan: self, claimed: None, position: None })
     }

@@ -118,6 +118,10 @@ impl Table for ParquetTable {
         (bytes * rows_per_byte).round() as u64
     }
 
+    fn decoding_can_fail(&self) -> bool {
+        true
+    }
+
     fn scan<'a>(
         &'a self,
         columns: &[usize],
