@@ -4,6 +4,8 @@ use std::hint::select_unpredictable;
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
+use crate::runtime::simd::vectorized;
+
 #[derive(Clone, Debug, Default)]
 pub struct Buffer<T> {
     storage: Arc<Vec<T>>,
@@ -18,8 +20,7 @@ impl<T: Copy> Buffer<T> {
 
     /// The values at `rows`, in that order.
     pub fn take(&self, rows: &[u32]) -> Self {
-        let values = &**self;
-        rows.iter().map(|&row| values[row as usize]).collect()
+        gather(self, rows, |&value| value).into()
     }
 
     /// Like [`Self::take`], with `filler` for each row that is out of range.
@@ -67,6 +68,22 @@ impl<T> FromIterator<T> for Buffer<T> {
     fn from_iter<I: IntoIterator<Item = T>>(values: I) -> Self {
         Vec::from_iter(values).into()
     }
+}
+
+/// What `read` makes of the values at `rows`. One check for all rows halves the work of the loop.
+#[inline]
+pub fn gather<T, U>(values: &[T], rows: &[u32], read: impl Fn(&T) -> U) -> Vec<U> {
+    assert!(greatest(rows).is_none_or(|row| (row as usize) < values.len()), "a row is out of range");
+    // SAFETY: no row is greater than the one that was just checked.
+    rows.iter().map(|&row| read(unsafe { values.get_unchecked(row as usize) })).collect()
+}
+
+pub fn greatest(numbers: &[u32]) -> Option<u32> {
+    let greatest = vectorized(
+        #[inline(always)]
+        || numbers.iter().copied().fold(0, u32::max),
+    );
+    (!numbers.is_empty()).then_some(greatest)
 }
 
 /// Whether there is at most one distinct value. Where there are more, that mostly shows at once.

@@ -29,7 +29,7 @@ mod view;
 mod zone;
 
 pub use batch::Batch;
-pub use buffer::{Buffer, all_equal};
+pub use buffer::{Buffer, all_equal, gather, greatest};
 pub use characters::Characters;
 pub use flat::{Flat, ListSpan, Lists, NO_ROW, Primitive, Values, append_validity};
 pub use padded::{PaddedString, Text};

@@ -118,8 +118,12 @@ fn digits(number: u64) -> u64 {
     static FOURS: [u32; 10_000] = {
         let (mut table, mut number) = ([0; 10_000], 0);
         while number < 10_000 {
-            table[number as usize] =
-                number / 1_000 | (number / 100 % 10) << 8 | (number / 10 % 10) << 16 | (number % 10) << 24;
+            table[number as usize] = u32::from_le_bytes([
+                (number / 1_000) as u8,
+                (number / 100 % 10) as u8,
+                (number / 10 % 10) as u8,
+                (number % 10) as u8,
+            ]);
             number += 1;
         }
         table
@@ -148,7 +152,7 @@ fn padded_long(out: &mut impl Out, number: u64, width: usize) {
 #[inline(always)]
 fn fraction(out: &mut impl Out, hundred_millionths: u64) {
     let digits = digits(hundred_millionths);
-    out.put(&[b'.']);
+    out.put(b".");
     out.put_word(digits | ASCII_ZEROS, 8 - (digits | 1).leading_zeros() as usize / 8);
 }
 
@@ -177,7 +181,7 @@ pub fn decimal(out: &mut impl Out, unscaled: i128, scale: u8) {
         Ok(narrow) if scale == 0 => padded(out, narrow, 1),
         Ok(narrow) if scale <= 18 => {
             padded(out, narrow / power_of_ten(scale) as u64, 1);
-            out.put(&[b'.']);
+            out.put(b".");
             padded(out, narrow % power_of_ten(scale) as u64, width);
         }
         _ => {
@@ -246,7 +250,7 @@ fn any_float<T: zmij::Float + Into<f64>>(out: &mut impl Out, value: T, notation:
         out.put(b".0");
     }
     if !plain {
-        out.put(&[b'E']);
+        out.put(b"E");
         integer(out, exponent);
     }
 }
@@ -287,7 +291,7 @@ pub fn timestamp(out: &mut impl Out, instant: i64, zone: &Zone) {
     let (days, time) = split_day(zone.local(instant));
     let Clock { hour, minute, second, micro } = Clock::from_micros(time);
     date(out, days);
-    out.put(&[b' ']);
+    out.put(b" ");
     out.put_word(three_pairs([hour, minute, second], b':'), 8);
     if micro != 0 {
         fraction(out, u64::from(micro) * 100);

@@ -1,6 +1,7 @@
 //! Selections: ascending lists of the rows that are still wanted.
 
 use super::flat::Flat;
+use crate::runtime::simd::vectorized;
 
 /// The rows, of `0..rows`, for which `keep` holds. It does not branch on the outcome, which is often unpredictable.
 #[inline(always)]
@@ -40,13 +41,20 @@ pub fn pack_flags(flags: &[bool; 8]) -> u8 {
 /// The rows whose flag is set, found eight at a time.
 pub fn flagged(flags: &[bool]) -> Vec<u32> {
     let mut selected = vec![0; flags.len()];
-    let mut count = 0;
-    let (groups, rest) = flags.as_chunks::<8>();
-    for (first, group) in (0..).step_by(8).zip(groups) {
-        let (positions, set) = &SET_BITS[usize::from(pack_flags(group))];
-        selected[count..count + 8].copy_from_slice(&positions.map(|position| first + u32::from(position)));
-        count += usize::from(*set);
-    }
+    let ((groups, rest), out) = (flags.as_chunks::<8>(), &mut selected[..]);
+    let count = vectorized(
+        #[inline(always)]
+        move || {
+            let mut count = 0;
+            for (index, group) in groups.iter().enumerate() {
+                let (positions, set) = &SET_BITS[usize::from(pack_flags(group))];
+                let rows: [u32; 8] = std::array::from_fn(|at| 8 * index as u32 + u32::from(positions[at]));
+                out[count..][..8].copy_from_slice(&rows);
+                count += usize::from(*set);
+            }
+            count
+        },
+    );
     selected.truncate(count);
     selected.extend((flags.len() - rest.len()..flags.len()).filter(|&row| flags[row]).map(|row| row as u32));
     selected

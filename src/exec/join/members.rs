@@ -5,10 +5,11 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 
 use super::codes::KeyCodes;
 use super::layout::JoinLayout;
-use crate::column::{Batch, NO_ROW};
+use crate::column::{Batch, NO_ROW, gather};
 use crate::error::Result;
 use crate::exec::keys::prefetch_ahead;
 use crate::runtime::Runtime;
+use crate::runtime::simd::vectorized;
 
 /// Codes get a bit each if there are no more than this for each row, or few anyway.
 const CODES_PER_ROW: usize = 128;
@@ -55,11 +56,16 @@ impl Members {
 
     /// For each code row 0, which stands for all, or [`NO_ROW`].
     pub fn find(&self, codes: &[u32]) -> Vec<u32> {
-        let (words, mut found) = (&self.0[..], places(codes));
-        for (row, &code) in codes.iter().enumerate() {
-            prefetch_ahead(words, &found, row);
-            found[row] = if words[found[row] as usize].load(Relaxed) >> (code % 32) & 1 == 1 { 0 } else { NO_ROW };
-        }
+        let mut found = gather(&self.0, &places(codes), |word| word.load(Relaxed));
+        vectorized(
+            #[inline(always)]
+            || {
+                found
+                    .iter_mut()
+                    .zip(codes)
+                    .for_each(|(word, code)| *word = if *word >> (code % 32) & 1 == 1 { 0 } else { NO_ROW })
+            },
+        );
         found
     }
 }

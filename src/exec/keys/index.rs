@@ -6,7 +6,7 @@ use super::coder::{Coder, Extent};
 use super::combinations::Combinations;
 use super::map::CodeMap;
 use crate::column::equal::equal_pairs;
-use crate::column::{DataType, Flat, NO_ROW, Vector, selection};
+use crate::column::{DataType, Flat, NO_ROW, Vector, gather, selection};
 
 /// The most codes that get a plain array, whose size is then 16 MB.
 const DIRECT_CODES: usize = 1 << 22;
@@ -83,7 +83,7 @@ impl KeyIndex {
     /// Looks at the keys of only one row for each combination that has not been seen.
     fn insert_combinations(&mut self, keys: &[Vector], codes: &[u32]) -> Vec<u32> {
         let known = &mut self.combinations.ids[..];
-        let mut ids: Vec<u32> = codes.iter().map(|&code| known[code as usize]).collect();
+        let mut ids = gather(known, codes, |&id| id);
         let missing = missing_rows(&ids);
         if missing.is_empty() {
             return ids;

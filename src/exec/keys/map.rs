@@ -6,7 +6,7 @@
 use std::hint::select_unpredictable;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
-use crate::column::NO_ROW;
+use crate::column::{NO_ROW, gather, selection};
 use crate::runtime::simd::{prefetch, vectorized};
 
 /// How many lookups ahead a slot is prefetched: enough to cover a trip to memory.
@@ -119,24 +119,24 @@ impl CodeMap {
     /// The id of each code, or [`NO_ROW`].
     pub fn find(&self, codes: &[u32]) -> Vec<u32> {
         let slots = match self {
-            Self::Direct(slots) => {
-                return codes.iter().map(|&code| slots[code as usize].load(Relaxed).wrapping_sub(1)).collect();
-            }
+            Self::Direct(slots) => return gather(slots, codes, |slot| slot.load(Relaxed).wrapping_sub(1)),
             Self::Open(slots) => slots.as_slice(),
         };
         // The first pass reads each home slot without a branch, so many cache misses are in flight at once.
         let homes = homes(slots, codes);
-        let (mut ids, mut unsettled, mut count) = (vec![0; codes.len()], vec![0u32; codes.len()], 0);
-        for (row, ((id, &code), &at)) in ids.iter_mut().zip(codes).zip(&homes).enumerate() {
-            prefetch_ahead(slots, &homes, row);
-            let content = slots[at as usize].load(Relaxed);
-            *id = id_in(content);
-            let goes_on = (content != 0) & !holds(content, code);
-            // A search that goes on may run into the next cache line.
-            prefetch(slots.as_ptr().wrapping_add(at as usize + 6 * usize::from(goes_on)));
-            unsettled[count] = row as u32;
-            count += usize::from(goes_on);
-        }
+        let contents = gather(slots, &homes, |slot| slot.load(Relaxed));
+        let (mut ids, mut goes_on) = (vec![0; codes.len()], vec![false; codes.len()]);
+        let each = ids.iter_mut().zip(&mut goes_on).zip(contents.iter().zip(codes));
+        vectorized(
+            #[inline(always)]
+            || {
+                for ((id, goes_on), (&content, &code)) in each {
+                    (*id, *goes_on) = (id_in(content), (content != 0) & !holds(content, code));
+                }
+            },
+        );
+        let mut unsettled = selection::flagged(&goes_on);
+        let mut count = unsettled.len();
         let mut distance = 1;
         while count > 0 {
             for index in 0..std::mem::take(&mut count) {

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use crate::column::{Batch, Buffer, DataType, Flat, STRIDE, TextBuilder, Texts, Values, Vector, append_validity};
+use crate::column::{
+    Batch, Buffer, DataType, Flat, STRIDE, TextBuilder, Texts, Values, Vector, append_validity, gather,
+};
 use crate::exec::keys::Extent;
 use crate::runtime::simd::prefetch_start;
 
@@ -84,9 +86,7 @@ impl Packed {
         let whole = Flat::new(values.clone());
         match values {
             Values::I64(integers) if let Some(least) = Extent::of(&whole).and_then(Extent::narrow_start) => {
-                let integers = &integers[..];
-                let offsets = order.iter().map(|&row| integers[row as usize].wrapping_sub(least) as u32).collect();
-                Self::Offsets { least, offsets }
+                Self::Offsets { least, offsets: gather(integers, order, |value| value.wrapping_sub(least) as u32) }
             }
             Values::Text(texts) => Self::joined(texts, order).unwrap_or_else(|| Self::Plain(whole.take(order))),
             _ => Self::Plain(whole.take(order).compact()),

@@ -118,7 +118,7 @@ impl Accumulator for Gathered {
         let (counted, mut columns) = self.gather.load(arguments);
         let numbers = arguments.last().filter(|_| self.gather.depends_on_order).map(Vector::flat);
         let slots: &[i64] = numbers.as_deref().map_or(&[0], Flat::slots);
-        if let Some(&group) = groups.first()
+        if let Some(&group) = groups.first().filter(|_| columns[0].len() > 0)
             && all_equal(groups)
             && slots.array_windows().all(|[number, next]| number + 1 == *next)
         {

@@ -112,10 +112,6 @@ impl<'a> Pool<'a> {
     pub fn compare(&self, a: u32, b: u32) -> Ordering {
         match &*self.elements {
             Flat { values: Values::I64(integers), validity: None } => integers[a as usize].cmp(&integers[b as usize]),
-            Flat { values: Values::I64(integers), validity: Some(validity) } => {
-                let value = |at: u32| validity[at as usize].then_some(integers[at as usize]);
-                value(a).cmp(&value(b))
-            }
             elements => compare_rows(elements, a as usize, elements, b as usize),
         }
     }

@@ -16,12 +16,11 @@ use super::levels::{Levels, split_levels};
 use super::pages::BoundedPages;
 use super::schema::Leaf;
 use super::values::{Decoder, Raw};
-use crate::column::{DataType, Flat, NO_ROW, Value, Vector};
+use crate::column::{DataType, Flat, NO_ROW, Value, Vector, greatest};
 use crate::error::{Error, Result};
 use crate::format::parquet::bits::{Hybrid, width_of};
 use crate::format::parquet::fault::{damaged, split_off, unreadable};
 use crate::runtime::BATCH_ROWS;
-use crate::runtime::simd::vectorized;
 
 /// The values of a dictionary page, decoded once for all who read its column.
 pub struct Dictionary {
@@ -127,12 +126,10 @@ impl ColumnReader {
     }
 
     fn dictionary_for(&self, codes: &[u32]) -> Result<&Dictionary> {
-        let greatest = vectorized(
-            #[inline(always)]
-            || codes.iter().copied().fold(0, u32::max),
-        );
         match self.dictionary.get() {
-            Some(Ok(dictionary)) if (greatest as usize) < dictionary.entries.len() => Ok(dictionary),
+            Some(Ok(dictionary)) if greatest(codes).is_none_or(|code| (code as usize) < dictionary.entries.len()) => {
+                Ok(dictionary)
+            }
             _ => Err(damaged("a code is not in the dictionary")),
         }
     }

@@ -13,7 +13,7 @@ use super::content::Content;
 use super::page::{Codec, Page};
 use super::stage::{Segment, SharedDictionary, Staged, hardly_repeat};
 use super::values::Extremes;
-use crate::column::NO_ROW;
+use crate::column::{NO_ROW, gather, selection};
 use crate::runtime::read;
 
 /// A page ends with the batch that brings it to either size. Readers then work on it within their cache.
@@ -146,16 +146,16 @@ impl Recoder {
             Staged::Coded(source, codes) if Arc::ptr_eq(source, &self.source) => Some(&**codes),
             _ => None,
         });
-        let mut codes = staged.collect::<Option<Vec<_>>>()?.concat();
+        let staged = staged.collect::<Option<Vec<_>>>()?.concat();
         self.translation.resize(read(&self.source).len(), NO_ROW);
-        let (before, translation) = (self.used.len(), &mut self.translation[..]);
-        for code in &mut codes {
-            let own = &mut translation[*code as usize];
-            if *own == NO_ROW {
-                *own = self.used.len() as u32;
-                self.used.push(*code);
+        let (before, mut codes) = (self.used.len(), gather(&self.translation, &staged, |&code| code));
+        for row in selection::flagged(&Vec::from_iter(codes.iter().map(|&code| code == NO_ROW))) {
+            let (code, row) = (staged[row as usize], row as usize);
+            if self.translation[code as usize] == NO_ROW {
+                self.translation[code as usize] = self.used.len() as u32;
+                self.used.push(code);
             }
-            *code = *own;
+            codes[row] = self.translation[code as usize];
         }
         if hardly_repeat(self.used.len() - before, codes.len()) {
             self.used.truncate(before);

@@ -9,7 +9,7 @@
 //! ```
 
 use crate::column::hash::text_words;
-use crate::column::{Flat, STRIDE, Text, Texts, Values, selection};
+use crate::column::{Flat, STRIDE, Text, Texts, Values, gather, selection};
 use crate::runtime::simd::prefetch;
 
 const PLACE_BITS: u32 = 22;
@@ -157,9 +157,11 @@ impl Dictionary {
     /// For each word, the first place with its tag, or else one that no entry has.
     fn likely_places(&self, words: &[u64]) -> Vec<u32> {
         let slots = &*self.slots;
+        let (homes, tags): (Vec<u32>, Vec<u32>) =
+            words.iter().map(|&word| (home(word, slots) as u32, tag(word))).unzip();
         // Only the place is left of a slot whose tag is the word's.
-        let first = |&word: &u64| slots[home(word, slots)] ^ tag(word);
-        let mut places: Vec<u32> = words.iter().map(first).collect();
+        let mut places = gather(slots, &homes, |&slot| slot);
+        places.iter_mut().zip(tags).for_each(|(place, tag)| *place ^= tag);
         for row in selection::flagged(&places.iter().map(|&place| place > PLACE).collect::<Vec<_>>()) {
             places[row as usize] = self.find(words[row as usize], Some).unwrap_or(PLACE);
         }
