@@ -8,6 +8,9 @@ use super::padded::Text;
 use super::types::MAX_PRECISION;
 use super::zone::Zone;
 
+/// Below this, whole numbers and doubles convert both ways by adding and subtracting it.
+pub const EXACT: f64 = (1u64 << 52) as f64;
+
 /// Drops white space and control characters from both ends.
 #[inline(always)]
 fn trim(mut text: &[u8]) -> &[u8] {

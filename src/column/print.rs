@@ -7,14 +7,13 @@ use std::io::Write;
 use super::calendar::{Civil, Clock, MICROS_PER_SECOND, split_day};
 use super::decimal::{power_of_ten, shortest};
 use super::flat::{Flat, Values};
+use super::parse::EXACT;
 use super::room::{Joined, Out, Room, Rooms};
 use super::text::{TextBuilder, Texts};
 use super::types::{DataType, IntervalUnit};
 use super::zone::Zone;
 
 const EIGHT_DIGITS: u64 = 100_000_000;
-/// The least double that has no bits for a fraction.
-const WHOLE: f64 = (1u64 << 52) as f64;
 const ASCII_ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
 
 /// When FLOAT and DOUBLE take an exponent.
@@ -212,9 +211,9 @@ pub fn double(out: &mut impl Out, value: f64, notation: Notation) {
     // digits give the value back, they are its shortest form.
     let magnitude = value.abs();
     // The sum is rounded to a whole number, which its low bits then hold.
-    let shifted = magnitude * 1e8 + WHOLE;
-    let scaled = shifted.to_bits().wrapping_sub(WHOLE.to_bits());
-    if (shifted - WHOLE) / 1e8 == magnitude && ((100_000..10_000_000 * EIGHT_DIGITS).contains(&scaled) || scaled == 0) {
+    let shifted = magnitude * 1e8 + EXACT;
+    let scaled = shifted.to_bits().wrapping_sub(EXACT.to_bits());
+    if (shifted - EXACT) / 1e8 == magnitude && ((100_000..10_000_000 * EIGHT_DIGITS).contains(&scaled) || scaled == 0) {
         minus_if(out, value.is_sign_negative());
         padded(out, scaled / EIGHT_DIGITS, 1);
         fraction(out, scaled % EIGHT_DIGITS);

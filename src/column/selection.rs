@@ -1,6 +1,6 @@
 //! Selections: ascending lists of the rows that are still wanted.
 
-use super::flat::Flat;
+use super::flat::{Flat, NO_ROW};
 use crate::runtime::simd::vectorized;
 
 /// The rows, of `0..rows`, for which `keep` holds. It does not branch on the outcome, which is often unpredictable.
@@ -58,6 +58,14 @@ pub fn flagged(flags: &[bool]) -> Vec<u32> {
     selected.truncate(count);
     selected.extend((flags.len() - rest.len()..flags.len()).filter(|&row| flags[row]).map(|row| row as u32));
     selected
+}
+
+/// The rows whose id is [`NO_ROW`].
+pub fn missing(ids: &[u32]) -> Vec<u32> {
+    if !ids.contains(&NO_ROW) {
+        return Vec::new();
+    }
+    flagged(&ids.iter().map(|&id| id == NO_ROW).collect::<Vec<_>>())
 }
 
 /// The rows of a BOOLEAN column that are true, and so neither false nor NULL.

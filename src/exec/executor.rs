@@ -174,12 +174,13 @@ impl<'a> Executor<'a> {
             if let Some((node, column)) = scanned_column(input, &exprs[first.position])
                 && exprs.iter().all(may_skip_rows)
             {
-                let mut is_usable = !node.table.decoding_can_fail();
-                if !is_usable && !distinct && exprs.len() > 2 && !node.filters.iter().any(Expr::is_volatile) {
+                if !node.table.decoding_can_fail() {
+                    self.cutoff = Some((column.id, cutoff.clone()));
+                } else if !distinct && exprs.len() > 2 && !node.filters.iter().any(Expr::is_volatile) {
+                    // Reading the key twice only pays where that spares several other columns.
                     settle_cutoff(node, column, limit, &cutoff, runtime)?;
-                    is_usable = true;
+                    self.cutoff = Some((column.id, cutoff.clone()));
                 }
-                self.cutoff = is_usable.then(|| (column.id, cutoff.clone()));
             }
             let top_k = TopK { keys: &keys, limit, distinct, cutoff: &cutoff };
             return top_k.run(self.compute(input, exprs)?, &types, &outputs, runtime);

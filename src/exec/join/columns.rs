@@ -43,10 +43,7 @@ fn constant(parts: &[&Vector]) -> Option<Vector> {
     let first =
         parts.first().filter(|first| !matches!(first.data_type().physical(), Physical::F64 | Physical::List))?;
     let agrees = |part: &&Vector| part.is_uniform() && compare_rows(part.stored(), 0, first.stored(), 0).is_eq();
-    parts
-        .iter()
-        .all(agrees)
-        .then(|| first.slice(0..1).compact().repeat_row(0, parts.iter().map(|part| part.len()).sum()))
+    parts.iter().all(agrees).then(|| first.repeat_row(0, parts.iter().map(|part| part.len()).sum()))
 }
 
 /// All `parts` as a dictionary, if their values are few. Its codes miss the cache less, and later steps profit too.

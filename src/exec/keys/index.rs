@@ -84,7 +84,7 @@ impl KeyIndex {
     fn insert_combinations(&mut self, keys: &[Vector], codes: &[u32]) -> Vec<u32> {
         let known = &mut self.combinations.ids[..];
         let mut ids = gather(known, codes, |&id| id);
-        let missing = missing_rows(&ids);
+        let missing = selection::missing(&ids);
         if missing.is_empty() {
             return ids;
         }
@@ -132,7 +132,7 @@ impl KeyIndex {
             return ids;
         }
         let mut ids = self.map.find(codes);
-        let missing = missing_rows(&ids);
+        let missing = selection::missing(&ids);
         if !missing.is_empty() {
             self.map.reserve(self.count + missing.len());
             let codes: Vec<u32> = missing.iter().map(|&row| codes[row as usize]).collect();
@@ -180,13 +180,6 @@ impl KeyIndex {
             self.map.replace(&[code], &[id], |_, former| displaced.push((former, code)));
         }
     }
-}
-
-fn missing_rows(ids: &[u32]) -> Vec<u32> {
-    if !ids.contains(&NO_ROW) {
-        return Vec::new();
-    }
-    selection::flagged(&ids.iter().map(|&id| id == NO_ROW).collect::<Vec<_>>())
 }
 
 fn take_all(keys: &[Vector], rows: &[u32]) -> Vec<Vector> {

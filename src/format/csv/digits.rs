@@ -8,14 +8,11 @@
 
 use super::isa::{self, Isa, Kernel};
 use super::spans::{Spans, fill, word_at};
-use crate::column::parse::eight_digits;
+use crate::column::parse::{EXACT, eight_digits};
 use crate::runtime::simd::Level;
 
 const ONES: u64 = u64::from_le_bytes([1; 8]);
 const ZEROS: u64 = ONES * b'0' as u64;
-
-/// Below this, whole numbers and doubles convert both ways by adding and subtracting it.
-const EXACT: f64 = (1u64 << 52) as f64;
 
 /// What to make of the digits.
 #[derive(Clone, Copy)]

@@ -23,7 +23,7 @@ pub struct Lines {
 }
 
 /// Positions in [`Lines::bytes`].
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Line {
     start: usize,
     /// Where the last cell starts.

@@ -4,10 +4,10 @@ use parquet::file::properties::WriterProperties;
 
 use super::files::{Bench, Leaf, footer, foreign_file, own_file};
 
-/// The file with the pages of one row group overwritten.
-fn spoilt(file: &[u8], group: usize) -> Vec<u8> {
+/// The file with some pages of one row group overwritten: those of the columns from `first` on.
+fn spoilt(file: &[u8], group: usize, first: usize) -> Vec<u8> {
     let mut copy = file.to_vec();
-    for (start, length) in footer(file).row_group(group).columns().iter().map(|column| column.byte_range()) {
+    for (start, length) in footer(file).row_group(group).columns()[first..].iter().map(|column| column.byte_range()) {
         copy[start as usize..][..length as usize].fill(0xFF);
     }
     copy
@@ -20,7 +20,7 @@ fn groups_read(bench: &mut Bench, file: &[u8], filter: &str) -> String {
     let unpruned = bench.text(&format!("SELECT c FROM (SELECT c FROM t LIMIT 1000000) WHERE {filter}"));
     bench.expect(&query, &unpruned);
     let is_read = |&group: &usize| {
-        bench.load(&spoilt(file, group)).unwrap();
+        bench.load(&spoilt(file, group, 0)).unwrap();
         bench.text(&query).contains("damaged")
     };
     (0..footer(file).num_row_groups()).filter(is_read).map(|group| group.to_string()).collect()
@@ -85,9 +85,7 @@ fn a_sort_with_a_limit_decodes_other_columns_only_where_its_rows_are() {
         bench.load(&file).unwrap();
         bench.expect(&query, rows);
         let is_read = |&group: &usize| {
-            let (mut copy, (start, length)) = (file.clone(), footer(&file).row_group(group).column(2).byte_range());
-            copy[start as usize..][..length as usize].fill(0xFF);
-            bench.load(&copy).unwrap();
+            bench.load(&spoilt(&file, group, 2)).unwrap();
             bench.text(&query).contains("damaged")
         };
         assert_eq!(String::from_iter((0..4).filter(is_read).map(|group| group.to_string())), read, "{clauses}");

@@ -149,7 +149,7 @@ impl Recoder {
         let staged = staged.collect::<Option<Vec<_>>>()?.concat();
         self.translation.resize(read(&self.source).len(), NO_ROW);
         let (before, mut codes) = (self.used.len(), gather(&self.translation, &staged, |&code| code));
-        for row in selection::flagged(&Vec::from_iter(codes.iter().map(|&code| code == NO_ROW))) {
+        for row in selection::missing(&codes) {
             let (code, row) = (staged[row as usize], row as usize);
             if self.translation[code as usize] == NO_ROW {
                 self.translation[code as usize] = self.used.len() as u32;

@@ -83,10 +83,8 @@ impl Dictionary {
         let reader = matches!(self.layout, Layout::Text).then(|| values.texts().reader());
         for (row, word) in misses {
             codes[row as usize] = match reader.as_ref().map(|reader| reader.get(row as usize)) {
-                Some(text) => (self.find(word, |place| code_at(&self.records, place, text)))
-                    .or_else(|| self.insert_text(word, text))?,
-                None => (self.find(word, |code| (self.words[code as usize] == word).then_some(code)))
-                    .or_else(|| self.insert(word, self.len()))?,
+                Some(text) => self.find_text(word, text).or_else(|| self.insert_text(word, text))?,
+                None => self.find_number(word).or_else(|| self.insert(word, self.len()))?,
             };
         }
         Some(codes)
@@ -124,7 +122,7 @@ impl Dictionary {
         let mut misses = Vec::new();
         for row in selection::flagged(&codes.iter().zip(words).map(differs).collect::<Vec<_>>()) {
             let word = words[row as usize];
-            match self.find(word, |code| (known[code as usize] == word).then_some(code)) {
+            match self.find_number(word) {
                 Some(code) => codes[row as usize] = code,
                 None => misses.push((row, word)),
             }
@@ -148,7 +146,7 @@ impl Dictionary {
         }
         // Some only share their tag with another entry, which is no reason to take the exclusive lock.
         misses.retain(|&(row, hash)| {
-            let found = self.find(hash, |place| code_at(records, place, reader.get(row as usize)));
+            let found = self.find_text(hash, reader.get(row as usize));
             found.map(|code| codes[row as usize] = code).is_none()
         });
         Lookup { codes, misses }
@@ -166,6 +164,16 @@ impl Dictionary {
             places[row as usize] = self.find(words[row as usize], Some).unwrap_or(PLACE);
         }
         places
+    }
+
+    #[inline(always)]
+    fn find_number(&self, word: u64) -> Option<u32> {
+        self.find(word, |code| (self.words[code as usize] == word).then_some(code))
+    }
+
+    #[inline(always)]
+    fn find_text(&self, hash: u64, text: Text<'_>) -> Option<u32> {
+        self.find(hash, |place| code_at(&self.records, place, text))
     }
 
     /// The first thing that `confirm` makes of a place with the word's tag.
